@@ -14,6 +14,7 @@ import { MemberStore } from "./members.ts";
 import { MergeStore } from "./merges.ts";
 import { migrate } from "./migrations/index.ts";
 import { ModelStore } from "./models.ts";
+import { NodeStore } from "./nodes.ts";
 import { PeopleStore } from "./people.ts";
 import { RepositoryStore } from "./repositories.ts";
 import { ReviewStore } from "./reviews.ts";
@@ -53,6 +54,7 @@ export async function openStore(location: StoreLocation) {
     members: new MemberStore(db),
     merges: new MergeStore(db),
     models: new ModelStore(db),
+    nodes: new NodeStore(db),
     people: new PeopleStore(db),
     repositories: new RepositoryStore(db),
     reviews: new ReviewStore(db),

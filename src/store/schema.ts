@@ -79,6 +79,27 @@ export interface Tables {
   member_limits: { owner: string; name: string; value: string };
   chat_links: { connection: string; chat_user: string; name: string; owner: string };
   tickets: { kind: string; hash: string; content: string; expires_at: number };
+  nodes: {
+    id: string;
+    name: string;
+    kind: "server" | "node" | "laptop";
+    /** A laptop's, and the id of their key under which it enrolled. */
+    owner: string | null;
+    key: string | null;
+    /** Of the secret that it dials in with. */
+    hash: string | null;
+    /** How many sessions it runs at once. */
+    capacity: number;
+    drained: number;
+    /** The server that holds its link, and which link that is. */
+    server: string | null;
+    link: string | null;
+    /** Where other servers reach it, if it is one. */
+    address: string | null;
+    build: string | null;
+    joined_at: number;
+    seen_at: number | null;
+  };
   passkeys: { id: string; owner: string; name: string; public_key: string; counter: number; created_at: number };
   approvals: {
     id: string;

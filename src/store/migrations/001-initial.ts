@@ -1,4 +1,4 @@
-import type { CreateTableBuilder, Kysely } from "kysely";
+import { type CreateTableBuilder, type Kysely, sql } from "kysely";
 import type { Engine } from "./engine.ts";
 
 export async function createTables(db: Kysely<unknown>, engine: Engine): Promise<void> {
@@ -85,6 +85,14 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .$call(required("text", "kind", "hash", "content"))
       .$call(required("bigint", "expires_at"))
       .addPrimaryKeyConstraint("tickets_key", ["kind", "hash"]),
+    table("nodes")
+      .$call(required("text", "id", "name", "kind"))
+      .$call(required("bigint", "capacity", "drained", "joined_at"))
+      .$call(optional("text", "owner", "key", "hash", "server", "link", "address", "build"))
+      .$call(optional("bigint", "seen_at"))
+      .addPrimaryKeyConstraint("nodes_key", ["id"])
+      .addUniqueConstraint("nodes_hash", ["hash"]),
+    db.schema.createIndex("nodes_name").on("nodes").column("name").unique().where(sql.ref("kind"), "=", "node"),
     table("passkeys")
       .$call(required("text", "id", "owner", "name", "public_key"))
       .$call(required("bigint", "counter", "created_at"))
