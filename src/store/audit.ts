@@ -1,19 +1,20 @@
-import type { Insertable, Selectable } from "kysely";
+import { type Insertable, type Selectable, sql } from "kysely";
+import { type Page, type PageQuery, pageOf } from "./paging.ts";
 import type { Database, Tables } from "./schema.ts";
 
 export type AuditEntry = Omit<Selectable<Tables["audit"]>, "id">;
 
 export type StoredAuditEntry = Selectable<Tables["audit"]>;
 
-export interface AuditQuery {
+export interface AuditQuery extends PageQuery {
   /** Undefined for everybody's. */
   owner: string | undefined;
   session?: string;
+  /** Tells apart the sessions that have had one name. Give `session` too, which is what the index knows. */
   sessionId?: string;
   refusedOnly?: boolean;
-  /** Entries after this id, from the oldest. Without it, the newest ones. Either way they come oldest first. */
-  after?: number;
-  limit: number;
+  decision?: AuditEntry["decision"];
+  action?: string;
 }
 
 /** Keeps one statement well under both databases' limits on parameters. */
@@ -53,13 +54,30 @@ export class AuditLog {
     return entries.filter(({ target }) => target.split(" ")[0] === repository);
   }
 
-  async list({ owner, session, sessionId, refusedOnly, after, limit }: AuditQuery): Promise<StoredAuditEntry[]> {
-    let query = this.#db.selectFrom("audit").selectAll().limit(limit);
-    if (owner !== undefined) query = query.where("owner", "=", owner);
-    if (session !== undefined) query = query.where("session", "=", session);
-    if (sessionId !== undefined) query = query.where("session_id", "=", sessionId);
-    if (refusedOnly) query = query.where("decision", "!=", "allow");
-    if (after !== undefined) return query.where("id", ">", after).orderBy("id").execute();
-    return (await query.orderBy("id", "desc").execute()).reverse();
+  page(query: AuditQuery): Promise<Page<StoredAuditEntry>> {
+    const { owner, session, sessionId, decision, action } = query;
+    const filters = { owner, session_id: sessionId, decision, action };
+    let indexed = this.#db.selectFrom("audit").selectAll();
+    // Spelled out, since a partial index is used only where the query's text shows that it applies.
+    const refused = sql<boolean>`decision <> 'allow'`;
+    const refusedOnly = query.refusedOnly || (decision !== undefined && decision !== "allow");
+    const tests = [];
+    if (session !== undefined) {
+      indexed = indexed.where("session", "=", session);
+      if (refusedOnly) tests.push(refused);
+    } else if (action !== undefined && !refusedOnly) {
+      indexed = indexed.where("action", "=", action);
+      filters.action = undefined;
+    } else {
+      if (refusedOnly) indexed = indexed.where(refused);
+      if (owner !== undefined) indexed = indexed.where("owner", "=", owner);
+      filters.owner = undefined;
+    }
+    const text = ["action", "target", "reason", "session", "actor"].map((name) => sql.ref<string>(name));
+    return pageOf<StoredAuditEntry>(
+      this.#db,
+      { indexed, key: { time: "number", id: "number" }, time: "time", filters, tests, text },
+      query,
+    );
   }
 }

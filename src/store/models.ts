@@ -48,14 +48,10 @@ export class ModelStore {
       .execute();
   }
 
-  /** By session. */
-  async titles(owner: string): Promise<Map<string, string>> {
-    const rows = await this.#db
-      .selectFrom("session_titles")
-      .innerJoin("sessions", "sessions.id", "session_titles.session")
-      .select(["session", "title"])
-      .where("owner", "=", owner)
-      .execute();
+  /** By session, for a page's worth. */
+  async titles(sessions: string[]): Promise<Map<string, string>> {
+    if (sessions.length === 0) return new Map();
+    const rows = await this.#db.selectFrom("session_titles").selectAll().where("session", "in", sessions).execute();
     return new Map(rows.map(({ session, title }) => [session, title]));
   }
 }

@@ -1,5 +1,6 @@
-import type { Selectable, Updateable } from "kysely";
+import { type Selectable, sql, type Updateable } from "kysely";
 import type { Problem } from "../platform/failure.ts";
+import { type Page, type PageQuery, pageOf } from "./paging.ts";
 import type { Database, Tables } from "./schema.ts";
 
 export type RunRow = Selectable<Tables["runs"]>;
@@ -31,6 +32,12 @@ export type RunEvent = RunHappening & { sequence: number; time: string };
 type Given = "id" | "owner" | "workflow" | "version" | "title" | "input" | "cwd" | "origin" | "node";
 
 export type NewRun = Pick<RunRow, Given | "dedupe_key" | "once" | "group_key" | "lane">;
+
+export interface RunQuery extends PageQuery {
+  owner: string;
+  state?: RunState | "unfinished";
+  workflow?: string;
+}
 
 /** Changes made for a leg that is no longer the run's last come to nothing. */
 type Leg = Pick<RunRow, "id" | "leg">;
@@ -74,6 +81,15 @@ export class RunStore {
       .orderBy("sequence", "desc")
       .limit(limit)
       .execute();
+  }
+
+  page(query: RunQuery): Promise<Page<RunRow>> {
+    const { owner, state, workflow } = query;
+    let indexed = this.#db.selectFrom("runs").selectAll().where("owner", "=", owner);
+    if (state === "unfinished" || (state && isUnfinished({ state }))) indexed = indexed.where("ended_at", "is", null);
+    const filters = { workflow, state: state === "unfinished" ? undefined : state };
+    const text = [sql.ref<string>("id"), sql.ref<string>("title")];
+    return pageOf<RunRow>(this.#db, { indexed, key: { sequence: "number" }, time: "started_at", filters, text }, query);
   }
 
   unfinished(wanted: Partial<Pick<RunRow, "owner" | "node" | "group_key" | "lane" | "execution">>): Promise<RunRow[]> {

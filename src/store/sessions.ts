@@ -1,5 +1,6 @@
-import type { Selectable } from "kysely";
+import { type Selectable, sql } from "kysely";
 import type { Grant } from "../policy/grant.ts";
+import { type Page, type PageQuery, pageOf, withItems } from "./paging.ts";
 import type { Database, Tables } from "./schema.ts";
 
 type Row = Selectable<Tables["sessions"]>;
@@ -15,6 +16,14 @@ export interface SessionRecord
   startedAt: number;
   endedAt: number | null;
   exitCode: number | null;
+}
+
+export interface SessionQuery extends PageQuery, Partial<Pick<Row, "state" | "family">> {
+  /** Undefined for everybody's. */
+  owner: string | undefined;
+  exceptOwner?: string;
+  /** Only these, which must be few. */
+  among?: string[];
 }
 
 export class SessionStore {
@@ -52,6 +61,35 @@ export class SessionStore {
       .orderBy("started_at")
       .execute();
     return rows.map(recordOf);
+  }
+
+  async page(query: SessionQuery): Promise<Page<SessionRecord>> {
+    const { owner, state, family, exceptOwner, among } = query;
+    if (among?.length === 0) return { items: [], next: null, reached: null };
+    const filters = { owner, state, family };
+    const lead = family !== undefined ? "family" : state && state !== "ended" ? "state" : "owner";
+    let indexed = this.#db.selectFrom("sessions").selectAll();
+    if (filters[lead] !== undefined) indexed = indexed.where(lead, "=", filters[lead]);
+    filters[lead] = undefined;
+    const tests = [
+      ...(exceptOwner === undefined ? [] : [sql<boolean>`owner <> ${exceptOwner}`]),
+      ...(among ? [sql<boolean>`id in (${sql.join(among)})`] : []),
+    ];
+    const title = sql<string>`(select title from session_titles where session = listed.id)`;
+    const text = [sql.ref<string>("name"), sql.ref<string>("command"), title];
+    const page = await pageOf<Row>(
+      this.#db,
+      { indexed, key: { started_at: "number", id: "string" }, time: "started_at", filters, tests, text },
+      query,
+    );
+    return withItems(page, page.items.map(recordOf));
+  }
+
+  /** By id, for a page's worth. */
+  async names(ids: string[]): Promise<Map<string, string>> {
+    if (ids.length === 0) return new Map();
+    const rows = await this.#db.selectFrom("sessions").select(["id", "name"]).where("id", "in", ids).execute();
+    return new Map(rows.map(({ id, name }) => [id, name]));
   }
 
   /** False when the grant is no longer `from`, or the session has ended. */

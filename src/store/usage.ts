@@ -60,12 +60,14 @@ export class UsageStore {
   }
 
   /** By session, for those that have used anything. */
-  async of(sessions: { id: string } | { owner: string } | { family: string }): Promise<Map<string, Spending>> {
+  async of(
+    sessions: { id: string } | { owner: string } | { family: string } | string[],
+  ): Promise<Map<string, Spending>> {
     const rows = await this.#db
       .selectFrom("model_usage")
       .innerJoin("sessions", "sessions.id", "model_usage.session")
       .selectAll("model_usage")
-      .where((where) => where.and(sessions))
+      .where((where) => (Array.isArray(sessions) ? where("session", "in", ["", ...sessions]) : where.and(sessions)))
       .orderBy("by_children")
       .orderBy("model")
       .execute();

@@ -42,7 +42,7 @@ export async function automationHost(url?: string, home = mkdtempSync(join(tmpdi
   }
   const post = (path, input = {}) => call("POST", path, { cwd: home, env: {}, ...input });
   /** Oldest first. */
-  const runs = async () => (await services.runs.list("local", 1000)).reverse();
+  const runs = async () => (await services.runs.page({ owner: "local", limit: 1000 })).items.reverse();
   let sent = 0;
 
   return {

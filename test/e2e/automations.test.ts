@@ -30,7 +30,7 @@ describe.skipIf(!peer("gitea"))("on a team's server, with Gitea's own webhooks",
   const json = async (...words: string[]) => JSON.parse(await cli(...words, "--json"));
   const example = (name: string) => join(CHECKOUT, `examples/${name}.yaml`);
   const urlOf = ({ path }) => `https://gitea.test/${path}`;
-  const serviceRuns = async () => (await admin.call("get", "/runs", undefined, { "purser-as": "service" })).body;
+  const serviceRuns = async () => (await admin.call("get", "/runs", undefined, { "purser-as": "service" })).body.items;
 
   /** The newest run of that title, once it matches. */
   const runOf = (title: string, wanted: object) =>

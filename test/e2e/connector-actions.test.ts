@@ -55,7 +55,7 @@ test("a comment reaches Linear once, with its text as a variable, and is audited
   expect([await call("comment", inputs), await call("comment", inputs)]).toEqual([comment, comment]);
   expect(received).toMatchObject([{ url: "/graphql", token: "the-token", body: { variables: inputs } }]);
   expect(received[0].body.query).not.toContain("issueDelete");
-  expect(await accounts.store.audit.list({ owner: "local", limit: 9 })).toMatchObject([
+  expect((await accounts.store.audit.page({ owner: "local", limit: 9 })).items).toMatchObject([
     { target: "linear comment", decision: "allow" },
   ]);
 });

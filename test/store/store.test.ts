@@ -156,12 +156,12 @@ onEachDatabase((fresh) => {
       entry("'; drop table audit; --", { session: "other", decision: "refuse" }),
     ]);
     const targets = async (query) =>
-      (await audit.list({ owner: "one", limit: 2, ...query })).map(({ target }) => target);
+      (await audit.page({ owner: "one", limit: 2, ...query })).items.map(({ target }) => target);
 
-    expect(await targets({ session: "s" })).toEqual(["t2498", "t2499"]);
-    const [, second] = await audit.list({ owner: "one", after: 0, limit: 2 });
-    expect(second).toMatchObject(entry("t1"));
-    expect(await targets({ after: second.id })).toEqual(["t2", "t3"]);
+    expect(await targets({ session: "s" })).toEqual(["t2499", "t2498"]);
+    const { items, next } = await audit.page({ owner: "one", order: "oldest", limit: 2 });
+    expect(items[1]).toMatchObject(entry("t1"));
+    expect(await targets({ order: "oldest", cursor: next })).toEqual(["t2", "t3"]);
     expect(await targets({ refusedOnly: true })).toEqual(["'; drop table audit; --"]);
     expect(await targets({ owner: "two" })).toEqual(["theirs"]);
   });
@@ -169,7 +169,7 @@ onEachDatabase((fresh) => {
   test("a batch that fails part-way leaves none of itself", async () => {
     const { audit } = await (await fresh()).open();
     await expect(audit.append([...Array.from({ length: 1500 }, () => entry("good")), entry(null)])).rejects.toThrow();
-    expect(await audit.list({ owner: "one", limit: 1 })).toEqual([]);
+    expect((await audit.page({ owner: "one", limit: 1 })).items).toEqual([]);
   });
 
   test("another server reads the events in order, from where it left off", async () => {
@@ -221,7 +221,7 @@ onEachDatabase((fresh) => {
 
     for (const [id, title] of Object.entries({ a: "First", removed: "Late" })) await models.entitle(id, title);
     await models.entitle("a", "Second");
-    expect([...(await models.titles("one"))]).toEqual([["a", "First"]]);
+    expect([...(await models.titles(["a", "gone"]))]).toEqual([["a", "First"]]);
     for (const model of ["old", "new"]) await models.choose("one", "title", { connection: "router", model });
     expect(await models.chosen("one")).toEqual({ title: { connection: "router", model: "new" } });
     expect(await models.chosen("two")).toEqual({});

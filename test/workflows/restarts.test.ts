@@ -27,7 +27,7 @@ async function query({ location }, sql): Promise<void> {
 }
 
 const onlyRun = async ({ runs }) => {
-  const all = await runs.list("one", 10);
+  const all = (await runs.page({ owner: "one", limit: 10 })).items;
   expect(all).toHaveLength(1);
   return all[0].id;
 };

@@ -38,7 +38,7 @@ onEachDatabase((fresh) => {
   test("bad input stores nothing", async () => {
     const { start, runs } = await host(await fresh(), [workflowOf(async () => {}, { input: z.number() })]);
     await expect(start({}, "one")).rejects.toThrow("expected number");
-    expect(await runs.list("one", 10)).toEqual([]);
+    expect((await runs.page({ owner: "one", limit: 10 })).items).toEqual([]);
   });
 
   test("a newer run supersedes an older one in its group, and begins only when that has stopped", async () => {
@@ -72,7 +72,7 @@ onEachDatabase((fresh) => {
   test("of five starts at once in a group, the last is left", async () => {
     const { start, runs } = await host(await fresh(), [sleeper]);
     await Promise.all(Array.from({ length: 5 }, () => start({ group: "app#42" })));
-    const states = async () => (await runs.list("one", 10)).map(({ state }) => state);
+    const states = async () => (await runs.page({ owner: "one", limit: 10 })).items.map(({ state }) => state);
     await eventually(async () => expect(await states()).toEqual(["waiting", ...Array(4).fill("superseded")]));
   });
 
@@ -109,7 +109,7 @@ onEachDatabase((fresh) => {
   test("nobody lists, reads, follows, cancels or retries another's run", async () => {
     const { start, runs, reaches } = await host(await fresh(), [sleeper]);
     const id = await start();
-    expect(await runs.list("two", 10)).toEqual([]);
+    expect((await runs.page({ owner: "two", limit: 10 })).items).toEqual([]);
     for (const [owner, named] of [
       ["two", id],
       ["one", "\0"],
@@ -121,12 +121,13 @@ onEachDatabase((fresh) => {
     await reaches(id, "waiting");
   });
 
-  test("the list has the latest runs and every unfinished one", async () => {
+  test("the list has the latest runs, or the unfinished ones", async () => {
     const { start, runs, reaches } = await host(await fresh(), [workflowOf(({ sleep }, time) => sleep("rest", time))]);
     const ids = [];
     for (const time of [3_600_000, 0, 0, 0]) ids.push(await start({}, time));
     for (const id of ids.slice(1)) await reaches(id, "done");
-    expect((await runs.list("one", 2)).map(({ id }) => id)).toEqual([ids[3], ids[2], ids[0]]);
+    const listed = async (query) => (await runs.page({ owner: "one", limit: 2, ...query })).items.map(({ id }) => id);
+    expect([await listed({}), await listed({ state: "unfinished" })]).toEqual([[ids[3], ids[2]], [ids[0]]]);
   });
 
   test("a follower gets every event once and in order, from steps side by side", async () => {
@@ -202,7 +203,7 @@ onEachDatabase((fresh) => {
     const database = await fresh();
     skip(!database.location.file);
     const { runs, start } = await host(database, [sleeper]);
-    await Promise.all([runs.list("one", 10), runs.wake("anything")]);
+    await Promise.all([runs.page({ owner: "one", limit: 10 }), runs.wake("anything")]);
     expect(existsSync(engineBeside(database.location).file)).toBe(false);
     await start();
     expect(existsSync(engineBeside(database.location).file)).toBe(true);

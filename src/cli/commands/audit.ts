@@ -1,29 +1,32 @@
 import { once } from "node:events";
-import { usageFailure } from "../../platform/failure.ts";
 import { api } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { dimHeading, note, print, styled, table } from "../output.ts";
+import { allOf, howMany, pagesOf } from "../pages.ts";
 
 const SHOWN_BY_DEFAULT = 100;
 const PAGE = 10_000;
 
 export default command({
-  usage: "audit [--session NAME] [--refused] [--all] [--last N] [--json]",
+  usage:
+    "audit [--session NAME] [--refused] [--search WORDS] [--since DATE] [--until DATE] [--all] [--last N] [--json]",
   options: {
     session: { value: "NAME", help: "Only this session's" },
     refused: { help: "Only what was not allowed" },
+    search: { value: "WORDS", help: "Only entries with these words" },
+    since: { value: "DATE", help: "Only from then on, such as 2026-05-01 (UTC) or 2026-05-01T09:00:00+02:00" },
+    until: { value: "DATE", help: "Only before then" },
     all: { help: "The whole team's, for a server's admin" },
     last: { value: "N", help: `Only the newest N. The default is ${SHOWN_BY_DEFAULT}, or all with --json` },
     ...JSON_OPTION,
   },
-  async run({ session, refused = false, all = false, last, json }) {
-    if (last !== undefined && !(/^[1-9]\d*$/.test(last) && Number(last) <= PAGE)) {
-      throw usageFailure(`--last takes a number from 1 to ${PAGE}.`, "For everything, use --json without it.");
-    }
-    const filter = { session, refusedOnly: String(refused), all: String(all) };
+  async run({ session, refused = false, all = false, search, since, until, last, json }) {
+    const limit = howMany(last) ?? SHOWN_BY_DEFAULT;
+    const filter = { session, search, since, until, refusedOnly: String(refused), all: String(all) };
     if (json && last === undefined) return printAll(filter);
-    const entries = await api("get /audit", { ...filter, limit: last ?? SHOWN_BY_DEFAULT });
+    const entries = (await allOf((cursor) => api("get /audit", { ...filter, limit, cursor }), limit)).reverse();
     if (json) return void print(JSON.stringify(entries));
+    if (entries.length === 0 && (search || since || until)) return void note("Nothing that is recorded matches.");
     if (entries.length === 0)
       return void note(session ? `Nothing is recorded for a session called ${session}.` : "Nothing is recorded yet.");
 
@@ -55,13 +58,12 @@ export default command({
 /** A page at a time, so that a long audit needs no more memory than a short one. */
 async function printAll(filter: object): Promise<undefined> {
   let separator = "[\n";
-  for (let after: number | undefined = 0; after !== undefined; ) {
-    const entries: { id: number }[] = await api("get /audit", { ...filter, after, limit: PAGE });
-    if (entries.length === 0) break;
+  for await (const entries of pagesOf((cursor) =>
+    api("get /audit", { ...filter, order: "oldest", limit: PAGE, cursor }),
+  )) {
     if (!process.stdout.write(separator + entries.map((entry) => JSON.stringify(entry)).join(",\n")))
       await once(process.stdout, "drain");
     separator = ",\n";
-    after = entries.length === PAGE ? entries.at(-1)?.id : undefined;
   }
   print(separator === "[\n" ? "[]" : "\n]");
 }

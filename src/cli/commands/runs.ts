@@ -9,6 +9,7 @@ import { command, JSON_OPTION } from "../command.ts";
 import { printReport } from "../do/describe-report.ts";
 import { EXIT } from "../exit-codes.ts";
 import { ago, dimHeading, note, printJson, report, table } from "../output.ts";
+import { allOf } from "../pages.ts";
 import { activityOf, describeRun, timeTaken } from "../runs/describe.ts";
 import { followRun, resultOf } from "../runs/follow.ts";
 import { briefSpending } from "../spending.ts";
@@ -53,7 +54,12 @@ export default command({
 });
 
 async function list(limit: string | undefined, json: boolean | undefined): Promise<undefined> {
-  const runs = await api("get /runs", { limit });
+  const [latest, unfinished] = await Promise.all([
+    api("get /runs", { limit: limit ?? 20 }),
+    allOf((cursor) => api("get /runs", { state: "unfinished", limit: 1000, cursor })),
+  ]);
+  const distinct = new Map([...latest.items, ...unfinished].map((run) => [run.id, run]));
+  const runs = [...distinct.values()].sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   if (!json && runs.length === 0) return void note("There are no runs.");
   return report(json, runs, () => table([HEADING, ...runs.map(rowOf)], dimHeading));
 }

@@ -3,22 +3,44 @@ import type { Operations } from "../../server/api/routes.ts";
 import { api } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { ago, dimHeading, note, report, table } from "../output.ts";
+import { allOf, howMany } from "../pages.ts";
 
-type Listed = Operations["get /sessions"]["output"][number];
+type Listed = Operations["get /sessions"]["output"]["items"][number];
 
 /** Stands for a figure that is still being worked out. */
 const PENDING = "…";
 
 const HEADING = ["NAME", "STATE", "STARTED", "BRANCH", "UNPUSHED", "DISK", "WORKBENCH", "COMMAND"];
 
+const SHOWN_BY_DEFAULT = 200;
+
 export default command({
-  usage: "sessions [--all] [--json]",
-  options: { all: { help: "The whole team's, for a server's admin" }, ...JSON_OPTION },
-  async run({ all: whole = false, json }) {
-    const sessions = await api("get /sessions", { standing: "true", all: String(whole) });
+  usage: "sessions [--search WORDS] [--last N] [--all] [--json]",
+  options: {
+    search: { value: "WORDS", help: "Only those with these words in their name, title or command" },
+    last: {
+      value: "N",
+      help: `The newest N, and all that run. The default is ${SHOWN_BY_DEFAULT}, or all with --json`,
+    },
+    all: { help: "The whole team's, for a server's admin" },
+    ...JSON_OPTION,
+  },
+  async run({ all: whole = false, search, last, json }) {
+    const most = howMany(last) ?? (json ? Number.POSITIVE_INFINITY : SHOWN_BY_DEFAULT);
+    const filter = { standing: "true", all: String(whole), search, limit: Math.min(most + 1, 1000) };
+    const found = await allOf((cursor) => api("get /sessions", { ...filter, cursor }), most + 1);
+    const running =
+      found.length > most ? await allOf((cursor) => api("get /sessions", { ...filter, state: "running", cursor })) : [];
+    if (found.length > most && last === undefined)
+      note(`These are the newest ${most}, and all that run. --last N or --json shows more.`);
+    const sessions = [
+      ...new Map([...found.slice(0, most), ...running].map((each) => [each.name, each])).values(),
+    ].reverse();
+    if (!json && sessions.length === 0 && search) return void note("No session has those words.");
     if (!json && sessions.length === 0) return void note("There are no sessions. purser run starts one.");
     return report(json, sessions, (all) => {
-      const roots = all.filter(({ parent }) => parent === null);
+      const names = new Set(all.map(({ name }) => name));
+      const roots = all.filter(({ parent }) => parent === null || !names.has(parent));
       return table([HEADING, ...roots.flatMap((root) => rowsOf(root, all, "", ""))], dimHeading);
     });
   },

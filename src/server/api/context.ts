@@ -58,8 +58,10 @@ export async function visibleSessions({
   accounts,
   principal,
 }: Pick<Call, "accounts" | "principal">): Promise<SessionRecord[]> {
-  const owned = await accounts.store.sessions.where({ owner: principal.owner });
-  if (principal.kind === "person") return owned;
+  const { sessions } = accounts.store;
+  if (principal.kind === "person") return sessions.where({ owner: principal.owner });
+  const [caller] = await sessions.where({ id: principal.session });
+  const owned = caller ? await sessions.where({ family: caller.family }) : [];
   const descends = ({ parent }: SessionRecord): boolean =>
     parent === principal.session || owned.some((other) => other.id === parent && descends(other));
   return owned.filter(descends);

@@ -1,40 +1,41 @@
 import { z } from "zod";
 import { Failure, usageFailure } from "../../platform/failure.ts";
+import { withItems } from "../../store/paging.ts";
 import { alreadyServed } from "../daemon-lock.ts";
 import { runChecks } from "../doctor.ts";
 import { ownerNames } from "../team/names.ts";
 import { protectionChecks } from "../watchdogs.ts";
 import { visibleSessions } from "./context.ts";
-import { requireAdmin } from "./remote-calls.ts";
+import { ownerAsked, pageInput, whoseInput, word } from "./paging.ts";
 import { route } from "./route.ts";
 import { environment, viewOf } from "./session-routes.ts";
-
-const count = z.coerce.number().int().nonnegative();
 
 export const generalRoutes = {
   listAudit: route({
     method: "get",
     path: "/audit",
-    summary: "A page of decisions, oldest first: the newest, or those after an id.",
+    summary: "A page of decisions, newest first. An admin sees the whole team's with all, or one member's.",
     forSessions: false,
     remote: "member",
     input: z.object({
-      session: z.string().optional(),
+      ...pageInput(10_000),
+      ...whoseInput,
+      session: word.optional(),
       refusedOnly: z.stringbool().optional(),
-      all: z.stringbool().default(false),
-      after: count.optional(),
-      limit: count.max(10_000).default(1000),
+      decision: z.enum(["allow", "refuse", "ask"]).optional(),
+      action: word.optional(),
     }),
-    async handle({ all, ...query }, { accounts, audit, principal }) {
-      await audit.flush();
-      if (all) requireAdmin(principal);
-      const entries = await accounts.store.audit.list({ ...query, owner: all ? undefined : principal.owner });
-      const names = all ? await ownerNames(accounts.store) : undefined;
-      return entries.map(({ id, owner, time, session, action, target, decision, reason, flag, actor }) => ({
+    async handle(query, call) {
+      const { store } = call.accounts;
+      await call.audit.flush();
+      const page = await store.audit.page({ ...query, owner: await ownerAsked(call, query) });
+      const names = query.all || query.member !== undefined ? await ownerNames(store) : undefined;
+      const entries = page.items.map(({ id, owner, time, session, action, target, decision, reason, flag, actor }) => ({
         time: new Date(time).toISOString(),
         ...{ session, action, target, decision, reason, flag, actor, id },
         ...(names && { member: names.get(owner) }),
       }));
+      return withItems(page, entries);
     },
   }),
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Origin } from "../../workflows/engine/workflow.ts";
 import { answerRun } from "../delivery/waiting.ts";
 import type { Call } from "./context.ts";
+import { pageInput, word } from "./paging.ts";
 import { route } from "./route.ts";
 import { environment, text } from "./session-routes.ts";
 
@@ -22,11 +23,15 @@ export const runRoutes = {
   listRuns: route({
     method: "get",
     path: "/runs",
-    summary: "List runs, newest first: the latest few, and every unfinished one.",
+    summary: "A page of runs, newest first.",
     forSessions: false,
     remote: "member",
-    input: z.object({ limit: z.coerce.number().int().min(1).max(1000).default(20) }),
-    handle: ({ limit }, { runs, principal }) => runs.list(principal.owner, limit),
+    input: z.object({
+      ...pageInput(1000),
+      state: z.enum(["unfinished", "running", "waiting", "done", "failed", "cancelled", "superseded"]).optional(),
+      workflow: word.optional(),
+    }),
+    handle: (query, { runs, principal }) => runs.page({ ...query, owner: principal.owner }),
   }),
 
   readRun: route({

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { z } from "zod";
-import { LOCAL_PERSON } from "../../identity/principal.ts";
+import { isRemote, LOCAL_PERSON } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
 import { promptSchema } from "../../policy/agent-settings.ts";
 import { publishedIn } from "../../policy/ports.ts";
@@ -9,6 +9,7 @@ import { terminalSizeSchema } from "../../sessions/console.ts";
 import { findRegistries, reconfigureTools } from "../../sessions/dependencies/registries.ts";
 import { sourceOf } from "../../sessions/folders.ts";
 import { readOutputLog } from "../../sessions/output-log.ts";
+import { withItems } from "../../store/paging.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import { requireAllowedHosts } from "../control/member-limits.ts";
 import { widenGrant } from "../control/widening.ts";
@@ -16,7 +17,7 @@ import { ownerNames } from "../team/names.ts";
 import { protectionIn } from "../watchdogs.ts";
 import { withAgent } from "./agent-start.ts";
 import { type Call, sessionNamed, visibleSessions } from "./context.ts";
-import { requireAdmin } from "./remote-calls.ts";
+import { ownerAsked, pageInput, whoseInput, word } from "./paging.ts";
 import { route } from "./route.ts";
 
 export const named = z.object({ name: z.string() });
@@ -45,18 +46,37 @@ export function viewOf(record: SessionRecord, all: SessionRecord[]) {
 
 export type SessionView = ReturnType<typeof viewOf>;
 
-async function listed(call: Call, records: SessionRecord[], owner: string, standing: boolean) {
-  const { usage, models } = call.accounts.store;
+/** For a page's worth. Somebody else's session is named as an admin names it: `login/name`. */
+async function listed(call: Call, records: SessionRecord[], standing: boolean) {
+  const { store } = call.accounts;
+  const { principal } = call;
+  const { owner } = principal;
+  const ids = records.map(({ id }) => id);
+  // To a session, its own children are at the top.
+  const parents = records.flatMap(({ parent }) =>
+    parent && !(principal.kind === "session" && parent === principal.session) ? parent : [],
+  );
   await call.meter.settled();
-  const [spending, titles] = await Promise.all([usage.of({ owner }), models.titles(owner)]);
+  const [spending, titles, names, logins] = await Promise.all([
+    store.usage.of(ids),
+    store.models.titles(ids),
+    store.sessions.names(parents),
+    records.some((record) => record.owner !== owner) ? ownerNames(store) : undefined,
+  ]);
   const standings = standing ? await call.runner.standings.of(records) : [];
-  return records.map((record, index) => ({
-    ...viewOf(record, records),
-    ...standings[index],
-    title: titles.get(record.id) ?? null,
-    spending: spending.get(record.id) ?? null,
-    watchdog: protectionIn(call, record),
-  }));
+  return records.map((record, index) => {
+    const prefix = record.owner === owner ? "" : `${logins?.get(record.owner)}/`;
+    const parent = names.get(record.parent ?? "");
+    return {
+      ...viewOf(record, []),
+      name: prefix + record.name,
+      parent: parent === undefined ? null : prefix + parent,
+      ...standings[index],
+      title: titles.get(record.id) ?? null,
+      spending: spending.get(record.id) ?? null,
+      watchdog: protectionIn(call, record),
+    };
+  });
 }
 
 export const sessionRoutes = {
@@ -89,27 +109,30 @@ export const sessionRoutes = {
     method: "get",
     path: "/sessions",
     summary:
-      "List sessions, oldest first. With standing, also each one's branch, work and disk use. With all, an admin sees the whole team's.",
+      "A page of sessions, newest first. With standing, also each one's branch, work and disk use. An admin sees the whole team's with all, or one member's.",
     forSessions: true,
     remote: "member",
-    input: z.object({ standing: z.stringbool().default(false), all: z.stringbool().default(false) }),
-    async handle({ standing, all }, call) {
-      const own = await listed(call, await visibleSessions(call), call.principal.owner, standing);
-      if (!all) return own;
-      requireAdmin(call.principal);
-      const { store } = call.accounts;
-      for (const [owner, login] of await ownerNames(store)) {
-        if (owner === call.principal.owner || owner === LOCAL_PERSON.owner) continue;
-        const theirs = await listed(call, await store.sessions.where({ owner }), owner, standing);
-        own.push(
-          ...theirs.map((each) => ({
-            ...each,
-            name: `${login}/${each.name}`,
-            parent: each.parent && `${login}/${each.parent}`,
-          })),
-        );
-      }
-      return own;
+    input: z.object({
+      ...pageInput(1000),
+      ...whoseInput,
+      standing: z.stringbool().default(false),
+      state: z.enum(["running", "ended", "interrupted"]).optional(),
+      family: word.optional(),
+    }),
+    async handle({ standing, family, ...query }, call) {
+      const { principal } = call;
+      const owner = await ownerAsked(call, query);
+      const relative = family === undefined ? undefined : await sessionNamed(call, family);
+      const below = principal.kind === "session" ? await visibleSessions(call) : undefined;
+      const page = await call.accounts.store.sessions.page({
+        ...query,
+        owner: relative?.owner ?? owner,
+        family: (relative ?? below?.[0])?.family,
+        among: below?.map(({ id }) => id),
+        // The operator's sessions are of this machine's own checkouts.
+        exceptOwner: isRemote(principal) ? LOCAL_PERSON.owner : undefined,
+      });
+      return withItems(page, await listed(call, page.items, standing));
     },
   }),
 

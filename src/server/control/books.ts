@@ -37,7 +37,7 @@ export function createBooks(accounts: Accounts, untitled: (failure: Failure) => 
 
     async prompted({ id, owner, network }, material) {
       // A title costs money and sends the prompt to a router, so it takes a model chosen for just this.
-      if (!(await store.models.chosen(owner)).title || (await store.models.titles(owner)).has(id)) return;
+      if (!(await store.models.chosen(owner)).title || (await store.models.titles([id])).has(id)) return;
       try {
         const client = await new Models(accounts, owner, network).clientFor("title");
         const [line = ""] = (await client.text({ instructions: TITLING, material })).split("\n");

@@ -16,6 +16,7 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
     engine === "sqlite"
       ? builder.addColumn(name, "integer", (column) => column.primaryKey().autoIncrement())
       : builder.addColumn(name, "bigint", (column) => column.primaryKey().generatedByDefaultAsIdentity());
+  const refused = sql<boolean>`decision <> 'allow'`;
 
   const statements = [
     table("connections")
@@ -42,7 +43,10 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .$call(optional("bigint", "ended_at", "exit_code"))
       .addPrimaryKeyConstraint("sessions_key", ["id"])
       .addUniqueConstraint("sessions_name", ["owner", "name"]),
-    db.schema.createIndex("sessions_family").on("sessions").column("family"),
+    db.schema.createIndex("sessions_family").on("sessions").columns(["family", "started_at", "id"]),
+    db.schema.createIndex("sessions_owner").on("sessions").columns(["owner", "started_at", "id"]),
+    db.schema.createIndex("sessions_state").on("sessions").columns(["state", "started_at", "id"]),
+    db.schema.createIndex("sessions_started").on("sessions").columns(["started_at", "id"]),
     table("session_titles")
       .$call(required("text", "session", "title"))
       .addPrimaryKeyConstraint("session_titles_key", ["session"]),
@@ -138,6 +142,11 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .addUniqueConstraint("runs_id", ["id"])
       .addUniqueConstraint("runs_held", ["owner", "held_key"]),
     db.schema.createIndex("runs_owner").on("runs").columns(["owner", "sequence"]),
+    db.schema
+      .createIndex("runs_unfinished")
+      .on("runs")
+      .columns(["owner", "sequence"])
+      .where(sql.ref("ended_at"), "is", null),
     db.schema.createIndex("runs_group").on("runs").columns(["owner", "group_key", "sequence"]),
     db.schema.createIndex("runs_state").on("runs").columns(["state", "execution"]),
     db.schema.createIndex("runs_lane").on("runs").columns(["lane", "ended_at", "sequence"]),
@@ -221,8 +230,12 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .$call(required("bigint", "time"))
       .$call(required("text", "owner", "action", "target", "decision", "reason"))
       .$call(optional("text", "session_id", "session", "actor", "flag")),
-    db.schema.createIndex("audit_action").on("audit").columns(["action", "time"]),
-    db.schema.createIndex("audit_session").on("audit").columns(["session", "id"]),
+    db.schema.createIndex("audit_time").on("audit").columns(["time", "id"]),
+    ...["action", "session", "owner"].map((column) =>
+      db.schema.createIndex(`audit_${column}`).on("audit").columns([column, "time", "id"]),
+    ),
+    db.schema.createIndex("audit_refused").on("audit").columns(["time", "id"]).where(refused),
+    db.schema.createIndex("audit_owner_refused").on("audit").columns(["owner", "time", "id"]).where(refused),
   ];
   for (const statement of statements) await statement.execute();
 }

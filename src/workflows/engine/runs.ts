@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { Failure } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
-import { isUnfinished, type RunEvent, type RunRow } from "../../store/runs.ts";
+import { type Page, withItems } from "../../store/paging.ts";
+import { isUnfinished, type RunEvent, type RunQuery, type RunRow } from "../../store/runs.ts";
 import { Executor, type ExecutorParts } from "./executor.ts";
 import { Origins } from "./origins.ts";
 import { alreadyEnded, cancelled, noSuchRun, nothingToRetry, superseded, versionMissing } from "./problems.ts";
@@ -97,13 +98,14 @@ export class Runs {
     return this.#executor.wakeLane(lane, asker);
   }
 
-  /** Newest first: every unfinished run, and the latest `limit` of all. */
-  async list(owner: string, limit: number): Promise<RunView[]> {
+  async page(query: RunQuery): Promise<Page<RunView>> {
     const { runs, usage } = this.#parts.store;
-    const rows = [...(await runs.unfinished({ owner })), ...(await runs.newest({ owner }, limit))];
-    const distinct = [...new Map(rows.map((run) => [run.id, run])).values()].sort((a, b) => b.sequence - a.sequence);
-    const spending = await usage.ofRuns(distinct.map(({ id }) => id));
-    return distinct.map((run) => viewOf(run, spending.get(run.id)));
+    const page = await runs.page(query);
+    const spending = await usage.ofRuns(page.items.map(({ id }) => id));
+    return withItems(
+      page,
+      page.items.map((run) => viewOf(run, spending.get(run.id))),
+    );
   }
 
   /** The events are those after `after`. A run that has ended is never shown without its last one. */
