@@ -10,6 +10,8 @@ export interface Problem {
   acceptWith?: string;
   /** The pending approval after which the same call will succeed. */
   approval?: string;
+  /** The line of an automation's file that it is about. */
+  line?: number;
   /** Values of `--allow` that the caller must look up in the user's package tools before it calls again. */
   findRegistries?: string[];
 }

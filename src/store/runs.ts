@@ -12,8 +12,18 @@ export type RunEnding =
   | { state: "failed"; problem: Problem; step?: string }
   | { state: "cancelled" | "superseded"; problem: Problem };
 
+/** How one step of an automation's file went. A test is `true` or `false`, and a loop tells of each `round`. */
+export interface Passage {
+  /** Counted from 0, in the order of the file. */
+  step: number;
+  outcome: "done" | "stopped" | "true" | "false" | "round";
+  detail?: string;
+}
+
 export type RunHappening =
-  | { type: "phase" | "note"; text: string }
+  /** With `step`, that step of an automation's file begins. */
+  | { type: "phase" | "note"; text: string; step?: number }
+  | ({ type: "passage" } & Passage)
   | { type: "session"; name: string }
   /** The run waits for a person to decide this approval. */
   | { type: "approval"; id: string; summary: string }

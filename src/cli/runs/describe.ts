@@ -25,11 +25,16 @@ export function statusOf(run: RunView): string {
   return [timeTaken(run), run.spending && briefSpending(run.spending), activityOf(run)].filter(Boolean).join(" · ");
 }
 
-export function describeEvent({ id, startedAt }: RunView, event: RunEvent): string {
+type Told = Exclude<RunEvent, { type: "passage" }>;
+
+/** A passage is for the dashboard's picture of a run, and the phases already say as much. */
+export const isTold = (event: RunEvent): event is Told => event.type !== "passage";
+
+export function describeEvent({ id, startedAt }: RunView, event: Told): string {
   return `${clock(Date.parse(event.time) - Date.parse(startedAt))} ${wordsFor(id, event)}`;
 }
 
-function wordsFor(run: string, event: RunEvent): string {
+function wordsFor(run: string, event: Told): string {
   switch (event.type) {
     case "phase":
       return event.text;
@@ -68,7 +73,7 @@ export function describeRun(run: RunView, events: RunEvent[]): string[] {
   return [
     `Run ${id}: ${title}`,
     ...facts.map(([label = "", value]) => `  ${label.padEnd(9)} ${value}`),
-    ...(events.length > 0 ? ["", ...events.map((event) => `  ${describeEvent(run, event)}`)] : []),
+    ...(events.length > 0 ? ["", ...events.filter(isTold).map((event) => `  ${describeEvent(run, event)}`)] : []),
     ...(problem ? ["", ...`${problem.message}\n${fixFor(run)}`.split("\n")] : []),
   ];
 }

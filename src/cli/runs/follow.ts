@@ -6,7 +6,7 @@ import { api } from "../client.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note } from "../output.ts";
 import { briefSpending } from "../spending.ts";
-import { describeEvent, fixFor, statusOf } from "./describe.ts";
+import { describeEvent, fixFor, isTold, statusOf } from "./describe.ts";
 
 /** In a row, with no answer in between. */
 const MOST_RECONNECTIONS = 5;
@@ -37,9 +37,9 @@ export async function followRun<Result>(started: RunView<Result>, after = 0): Pr
       const { run, events } = await nextNews(id, seen);
       seen = events.at(-1)?.sequence ?? seen;
       const cost = run.spending ? ` · ${briefSpending(run.spending)}` : "";
-      const lines = events.map(
-        (event) => describeEvent(run, event) + (event.type === "ended" && event.sequence === seen ? cost : ""),
-      );
+      const lines = events
+        .filter(isTold)
+        .map((event) => describeEvent(run, event) + (event.type === "ended" && event.sequence === seen ? cost : ""));
       display.show(run, lines);
       if (run.endedAt !== null) return run as RunView<Result>;
       for (const event of events) {

@@ -74,11 +74,11 @@ export const automationRoutes = {
   saveAutomation: route({
     method: "post",
     path: "/automations",
-    summary: "Save an automation as its next version.",
+    summary: "Save an automation as its next version. With replaces, only if that is its latest, or 0 and it is new.",
     forSessions: false,
     remote: "admin",
-    input: file,
-    handle: async ({ file, source }, call) => (await requests()).saveFile(call, file, source),
+    input: file.extend({ replaces: z.int().min(0).optional() }),
+    handle: async ({ file, source, replaces }, call) => (await requests()).saveFile(call, file, source, replaces),
   }),
 
   removeAutomation: route({
@@ -122,6 +122,16 @@ export const automationRoutes = {
     remote: "member",
     input: terms,
     handle: async (input, call) => (await requests()).runByHand(call, input.name, input),
+  }),
+
+  runGraph: route({
+    method: "get",
+    path: "/runs/{id}/graph",
+    summary: "The automation that a run began with, and how far each of its steps has come.",
+    forSessions: false,
+    remote: "member",
+    input: z.object({ id: name.toLowerCase() }),
+    handle: async ({ id }, call) => (await requests()).graphOfRun(call, id),
   }),
 
   listQuestions: route({

@@ -7,8 +7,12 @@ import { CHANNEL } from "../../workflows/automations/blocks/people.ts";
 import type { Automation } from "../../workflows/automations/definition.ts";
 import { type Rehearsal, rehearse } from "../../workflows/automations/dry-run.ts";
 import { isOwnDoing, nameOfEvent, settingOf } from "../../workflows/automations/event-names.ts";
+import { graphOf } from "../../workflows/automations/graph.ts";
 import { type Given, settleInputs } from "../../workflows/automations/inputs.ts";
-import { type Setting, variablesOf } from "../../workflows/automations/occasion.ts";
+import { type Occasion, type Setting, variablesOf } from "../../workflows/automations/occasion.ts";
+import { automationIn } from "../../workflows/automations/parse.ts";
+import { progressOf } from "../../workflows/automations/progress.ts";
+import { automation as workflow } from "../../workflows/automations/workflow.ts";
 import type { Origin } from "../../workflows/engine/workflow.ts";
 import type { Call } from "../api/context.ts";
 import { visibleEvent } from "../api/event-routes.ts";
@@ -21,6 +25,7 @@ import { checkSource, type Edition, editionNamed, editions } from "./library.ts"
 import {
   channelKey,
   listenFor,
+  needsChannel,
   needsRepository,
   originFor,
   requireFit,
@@ -105,9 +110,15 @@ function switchView(row: SwitchRow) {
   };
 }
 
-function summaryOf({ name, description, on, inputs }: Automation) {
+function summaryOf(automation: Automation) {
+  const { name, description, on, inputs, profile, concurrency } = automation;
+  const startedBy = on.schedule ? ("schedule" as const) : on.events.length > 0 ? ("event" as const) : ("hand" as const);
   const trigger = on.schedule ? `${on.schedule.cron} ${on.schedule.timezone}` : on.events.join(", ") || "manual";
-  return { name, description: description ?? null, trigger, inputs };
+  return {
+    ...{ name, description: description ?? null, trigger, inputs, startedBy, events: on.events },
+    ...{ profile: profile ?? null, concurrency: concurrency?.policy ?? null },
+    needs: { repository: needsRepository(automation), channel: needsChannel(automation) },
+  };
 }
 
 /** A member sees only the switches of repositories that they can read. Any other's inputs and problem may name anything. */
@@ -131,6 +142,8 @@ export async function show(call: Call, name: string, wanted: number | undefined)
   if (!shown) throw usageFailure(`${name} has no version ${wanted}.`, `Its latest is ${edition.version}.`);
   return {
     ...{ ...(await viewOf(call, edition)), version: shown.version, source: shown.source },
+    latest: edition.version,
+    steps: graphOf(automationIn(shown.source)),
     versions: versions.map(({ version, saved_by, saved_at }) => ({
       version,
       by: saved_by,
@@ -139,11 +152,24 @@ export async function show(call: Call, name: string, wanted: number | undefined)
   };
 }
 
-export const check = async (call: Call, file: string, source: string) =>
-  summaryOf(await checkSource(call, file, source));
+export async function check(call: Call, file: string, source: string) {
+  const automation = await checkSource(call, file, source);
+  return { ...summaryOf(automation), steps: graphOf(automation) };
+}
 
-export async function saveFile(call: Call, file: string, source: string) {
-  const { automation, version, isNew, switches } = await save(call, file, source);
+/** The file that a run began with, and how far each of its steps has come. Null for a run of anything else. */
+export async function graphOfRun({ accounts, runs, principal }: Call, id: string) {
+  const { run, events } = await runs.read(principal.owner, id);
+  const row = run.workflow === workflow.name ? await accounts.store.runs.find(id) : undefined;
+  if (!row) return { automation: null };
+  const { source, version, event }: Occasion = JSON.parse(row.input).value;
+  const automation = automationIn(source);
+  const steps = graphOf(automation, progressOf(automation, run, events));
+  return { automation: { ...summaryOf(automation), version, event: event ? nameOfEvent(event) : null, steps } };
+}
+
+export async function saveFile(call: Call, file: string, source: string, replaces?: number) {
+  const { automation, version, isNew, switches } = await save(call, file, source, replaces);
   return { ...summaryOf(automation), version, isNew, switchedOn: switches.length };
 }
 

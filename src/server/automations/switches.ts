@@ -35,13 +35,15 @@ const hears = (automation: Automation, source: "forge" | "chat") =>
 export const needsRepository = (automation: Automation) =>
   hears(automation, "forge") || blocksOf(automation).some(({ block }) => block.onRepository);
 
+export const needsChannel = (automation: Automation) =>
+  hears(automation, "chat") || blocksOf(automation, "chat").some(({ fields }) => !fields.channel);
+
 /** Throws unless the automation has all that it needs here. */
 export function requireFit(automation: Automation, { repository, channel, inputs }: Terms): void {
   const { name } = automation;
   if (!repository && needsRepository(automation))
     throw usageFailure(`${name} works on a repository.`, "Name one after the automation's name.");
-  const posts = blocksOf(automation, "chat").some(({ fields }) => !fields.channel);
-  if (!channel && (posts || hears(automation, "chat")))
+  if (!channel && needsChannel(automation))
     throw usageFailure(`${name} works in a chat channel.`, "Add --channel CONNECTION/CHANNEL.");
   settleInputs(automation, inputs);
 }
@@ -135,14 +137,15 @@ export async function switchOff(call: Call, name: string, { repository, channel 
   return rows;
 }
 
-/** A version that could not run where the automation is on is refused. */
-export async function save(call: Call, file: string, source: string) {
+/** A version that could not run where the automation is on is refused. So is one that `replaces` any but the latest. */
+export async function save(call: Call, file: string, source: string, replaces?: number) {
   const { automations } = call.accounts.store;
   const automation = await checkSource(call, file, source);
   const { name } = automation;
   const [before] = await automations.latest(name);
   if (!before && isBuiltIn(name))
     throw usageFailure(`${name} is the name of a built-in automation.`, "Give yours another.");
+  if (before && replaces !== undefined && replaces !== before.version) throw savedMeanwhile(before, replaces);
   const switches = await automations.switches({ automation: name });
   for (const row of switches) {
     try {
@@ -169,6 +172,14 @@ export async function save(call: Call, file: string, source: string) {
   }
   call.automations.wake();
   return { automation, ...saved, switches };
+}
+
+function savedMeanwhile({ name, version }: { name: string; version: number }, replaces: number): Failure {
+  const [message, fix] =
+    replaces === 0
+      ? [`There is an automation called ${name} already.`, "Give this one another name, or edit that one."]
+      : [`Version ${version} of ${name} was saved while you were editing.`, "Read it, and bring your changes into it."];
+  return new Failure({ code: "saved-meanwhile", message, fix });
 }
 
 export async function remove(call: Call, name: string): Promise<void> {

@@ -35,7 +35,8 @@ export async function rehearse(automation: Automation, values: Variables, mode: 
   }
 }
 
-function shown(
+/** A block's fields as text. What the scope does not know is left as it is written. */
+export function shown(
   { fields: { id: _id, may_fail: _mayFail, ...fields } }: BlockStep,
   scope: Scope,
 ): Record<string, string> {

@@ -11,7 +11,7 @@ export type Variables = Partial<Record<(typeof VARIABLES)[number], unknown>>;
 export interface Scope {
   values: Variables;
   /** In a dry run, what only a real one could tell, such as `item` or `steps.test`. */
-  unknown?: ReadonlySet<string>;
+  unknown?: ReadonlySet<string> | "all";
 }
 
 const cel = VARIABLES.reduce(
@@ -39,6 +39,7 @@ export class Expression {
   }
 
   isKnownIn({ unknown = new Set() }: Scope): boolean {
+    if (unknown === "all") return false;
     return !this.references.some(([root, field]) =>
       [...unknown].some((name) => name === root || (field ? name === `${root}.${field}` : name.startsWith(`${root}.`))),
     );

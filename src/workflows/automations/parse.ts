@@ -17,7 +17,7 @@ type Path = PropertyKey[];
 
 export function invalid(file: string, line: number, complaint: string, fix: string): Failure {
   const message = printable(`${file}, line ${line}: ${shorten(complaint.replace(/\.$/, ""), 400)}.`);
-  return new Failure({ code: "bad-automation", message, fix: printable(fix) });
+  return new Failure({ code: "bad-automation", message, fix: printable(fix), line });
 }
 
 /** An automation, and a way to place a complaint about any part of it. */

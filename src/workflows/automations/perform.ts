@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Logbook, type Report } from "../delivery/logbook.ts";
 import { defineWorkflow, type RunContext, turnTopic } from "../engine/workflow.ts";
 import type { Performance } from "./blocks/block.ts";
-import { type Automation, awaitedEvents, type BlockStep } from "./definition.ts";
+import { type Automation, allSteps, awaitedEvents, type BlockStep } from "./definition.ts";
 import { nameOfEvent } from "./event-names.ts";
 import type { Scope } from "./expression.ts";
 import { resolved } from "./fields.ts";
@@ -37,10 +37,14 @@ export async function perform(context: Context, occasion: Occasion): Promise<Aut
   if (other) return ending("joined", `Joined run ${other}, which was under way.`, other);
 
   const run = { name, occasion, log, joins: concurrency?.policy === "join", sessions: new Map() };
+  const inOrder = allSteps(automation.steps);
   const stop = await walk(
     automation.steps,
     { values: variablesOf(occasion) },
-    { perform: (step, scope) => performStep(context, run, step, scope) },
+    {
+      perform: (step, scope) => performStep(context, run, step, inOrder.indexOf(step), scope),
+      passed: (step, outcome, detail) => context.passed({ step: inOrder.indexOf(step), outcome, detail }),
+    },
   );
   if (!stop) return ending("done", `${name} is done.`);
   if (stop.outcome === "filtered") return ending("filtered", `Filtered out at line ${stop.line}: ${stop.why}`);
@@ -52,10 +56,11 @@ async function performStep(
   context: Context,
   run: Omit<Performance, keyof Context | "scope">,
   { name, line, block, fields }: BlockStep,
+  index: number,
   scope: Scope,
 ) {
   const label = `${fields.id ?? name} (line ${line})`;
-  await context.phase(label);
+  await context.phase(label, index);
   const part = defineWorkflow({
     ...{ name, version: 1, input: z.null() },
     run: (inner: Context) => block.perform({ ...inner, ...run, scope, tools: context.tools }, resolved(fields, scope)),

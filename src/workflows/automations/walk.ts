@@ -1,4 +1,5 @@
 import { Failure } from "../../platform/failure.ts";
+import type { Passage } from "../../store/runs.ts";
 import { StepFailure } from "../engine/failures.ts";
 import type { Outputs } from "./blocks/block.ts";
 import { allSteps, type BlockStep, MOST_ROUNDS, type Step } from "./definition.ts";
@@ -21,6 +22,8 @@ export interface Walker {
   perform(step: BlockStep, scope: Scope, depth: number): Promise<Outputs | undefined>;
   /** Hears of each turn that the flow takes. */
   tell?(step: Step, text: string, depth: number): void;
+  /** Hears how each step went, unless it threw. */
+  passed?(step: Step, outcome: Passage["outcome"], detail?: string): Promise<void>;
 }
 
 /** Takes the steps in order. It decides only from its scope and what blocks return, so it goes the same way each time. */
@@ -49,6 +52,7 @@ export async function walk(steps: Step[], start: Scope, walker: Walker): Promise
       throw error;
     });
     const { stopped, ...given } = result ?? {};
+    await walker.passed?.(step, stopped === undefined ? "done" : "stopped", stopped);
     if (id && !result) unknown.add(`steps.${id}`);
     const blank = Object.fromEntries(step.block.outputs.map((name) => [name, null]));
     if (id) outputs = { ...outputs, [id]: { ...blank, ...given, ok: stopped === undefined, why: stopped ?? null } };
@@ -71,11 +75,15 @@ export async function walk(steps: Step[], start: Scope, walker: Walker): Promise
     const { line } = step;
     const tell = (text: string) => walker.tell?.(step, text, frame.depth);
     const inner = { ...frame, depth: frame.depth + 1 };
-    const blocked = (why: string): Stop => ({ outcome: "blocked", line, why });
+    const blocked = async (why: string): Promise<Stop> => {
+      await walker.passed?.(step, "stopped", why);
+      return { outcome: "blocked", line, why };
+    };
 
     if (step.kind === "filter" || step.kind === "if") {
       const [holds, text] = [known(step.test, frame), step.test.previewIn(start)];
       tell(`${step.kind} ${text}: ${holds ?? "known only in a real run"}`);
+      if (holds !== undefined) await walker.passed?.(step, `${holds}`);
       if (step.kind === "filter") return holds === false ? { outcome: "filtered", line, why: text } : undefined;
       if (holds !== undefined) return inOrder(holds ? step.whenTrue : step.whenFalse, inner);
       await inOrder(step.whenTrue, inner);
@@ -94,13 +102,15 @@ export async function walk(steps: Step[], start: Scope, walker: Walker): Promise
     const until = step.kind === "repeat" ? step.until : undefined;
     for (const [index, value] of items.entries()) {
       tell(`round ${index + 1} of ${items.length}`);
+      await walker.passed?.(step, "round", `${index + 1} of ${items.length}`);
       const stop = await round(step.steps, { ...inner, item: { value } });
       if (stop) return stop;
       const isOver = until ? known(until, { ...inner, item: { value } }) : false;
       if (isOver === undefined) tell(`and again until ${until?.previewIn(start)}`);
-      if (isOver !== false) return undefined;
+      if (isOver !== false) return void (await walker.passed?.(step, "done"));
     }
-    return until && blocked(`${until.previewIn(start)} was still false after ${items.length} rounds.`);
+    if (until) return blocked(`${until.previewIn(start)} was still false after ${items.length} rounds.`);
+    return void (await walker.passed?.(step, "done"));
   }
 
   async function inOrder(steps: Step[], frame: Frame): Promise<Stop | undefined> {
@@ -118,7 +128,7 @@ export async function walk(steps: Step[], start: Scope, walker: Walker): Promise
 
 function placed(error: unknown, { line }: Step): unknown {
   if (!(error instanceof Failure) || /^Line \d+: /.test(error.message)) return error;
-  const problem = { ...error.problem, message: `Line ${line}: ${error.message}` };
+  const problem = { ...error.problem, message: `Line ${line}: ${error.message}`, line };
   return error instanceof StepFailure ? new StepFailure(problem, error.step) : new Failure(problem);
 }
 

@@ -1,6 +1,7 @@
 import { printable } from "../../platform/text.ts";
+import type { RunHappening } from "../../store/runs.ts";
 import type { Pass } from "./pass.ts";
-import { type Named, type StepHost, type Steps, saying } from "./steps.ts";
+import { asLine, type Named, type StepHost, type Steps } from "./steps.ts";
 import type { RunContext, RunIdentity } from "./workflow.ts";
 
 interface Parts {
@@ -24,16 +25,18 @@ export function contextFor(parts: Parts, within: Named = { key: "", name: "" }):
     uses.set(stem, use);
     return { key: `${within.key}${stem}#${use}`, name: within.name + printable(name.toWellFormed()) };
   };
-  const say = (type: "phase" | "note") => (text: string) => {
-    const { key } = named(text, `${type}:`);
-    return pass.track(async () => (told.has(key) ? undefined : host.tell(saying(type, text), key)));
+  const tellOnce = (name: string, happening: RunHappening) => {
+    const { key } = named(name, `${happening.type}:`);
+    return pass.track(async () => (told.has(key) ? undefined : host.tell(happening, key)));
   };
 
   return {
     ...identity,
     tools,
-    phase: say("phase"),
-    note: say("note"),
+    phase: (title, step) => tellOnce(title, { type: "phase", text: asLine(title), step }),
+    note: (text) => tellOnce(text, { type: "note", text: asLine(text) }),
+    passed: ({ step, outcome, detail }) =>
+      tellOnce(`${step} ${outcome}`, { type: "passage", step, outcome, detail: detail && asLine(detail) }),
     step: (name, work) => steps.do(named(name), work),
     sleep: (name, milliseconds) => steps.sleep(named(name), milliseconds),
     waitUntil: (name, look, waiting = {}) => steps.waitUntil(named(name), look, waiting),

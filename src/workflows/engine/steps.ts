@@ -32,9 +32,7 @@ export interface Named {
   name: string;
 }
 
-export function saying(type: "phase" | "note", text: string): RunHappening {
-  return { type, text: printable(shorten(text, LONGEST_TEXT).replace(/\s+/g, " ").toWellFormed()) };
-}
+export const asLine = (text: string) => printable(shorten(text, LONGEST_TEXT).replace(/\s+/g, " ").toWellFormed());
 
 /** Does the steps and waits of one pass, or recalls how they ended. */
 export class Steps {
@@ -163,7 +161,7 @@ export class Steps {
     const { signal } = this.#pass;
     // Steps call these from callbacks, where nobody would hear of a failure.
     const say = (type: "phase" | "note") => async (text: string) => {
-      if (!signal.aborted) await this.#host.tell(saying(type, text)).catch(this.#host.complain);
+      if (!signal.aborted) await this.#host.tell({ type, text: asLine(text) }).catch(this.#host.complain);
     };
     return {
       ...{ key: `${this.#run.id}/${key}`, signal, phase: say("phase"), note: say("note") },

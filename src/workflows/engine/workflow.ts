@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { NetworkSettings } from "../../platform/network-settings.ts";
 import type { Environment } from "../../platform/paths.ts";
+import type { Passage } from "../../store/runs.ts";
 
 // What a workflow is written against. This file loads nothing, the engine least of all.
 
@@ -71,7 +72,10 @@ export interface RunContext<Tools = unknown> extends RunIdentity {
   step<T>(name: string, work: (step: Step) => Promise<T> | T): Promise<T>;
 
   /** Says what the run is doing from here on, in a few words, such as `Challenging 3 findings`. */
-  phase(title: string): Promise<void>;
+  phase(title: string, step?: number): Promise<void>;
+
+  /** For the picture of an automation's run, in which `phase` has said which step began. It is stored once, as a note is. */
+  passed(passage: Passage): Promise<void>;
 
   /** Tells whoever follows the run, once, however often the run is taken up again. */
   note(text: string): Promise<void>;
