@@ -13,6 +13,7 @@ import { createGiteaProvider } from "./gitea/index.ts";
 import { createGitHubProvider } from "./github/index.ts";
 import { createGitLabProvider } from "./gitlab/index.ts";
 import { createLiteLlm } from "./litellm/index.ts";
+import { FORGE_MANIFESTS } from "./manifests.ts";
 import { createMattermostProvider } from "./mattermost/index.ts";
 import { withModels } from "./models/inference.ts";
 import { vendorRouter } from "./models/vendors.ts";
@@ -31,6 +32,12 @@ const AT_ANY_HOST = new Map<string, (connection: Connection) => Provider>([
   ["mattermost", createMattermostProvider],
   ["litellm", (connection) => createLiteLlm(connection, (definition) => createConnector(connection, definition))],
 ]);
+
+/** The kinds of host that a person signs in to, by the names that people know. */
+export const HOST_KINDS = [
+  ...FORGE_MANIFESTS.map(({ id, title }) => ({ id, title, role: "forge" as const })),
+  { id: "litellm", title: "LiteLLM", role: "router" as const },
+];
 
 /** All that it takes to make a provider. A plain value, so a node can be sent one. */
 export interface ProviderSpec {

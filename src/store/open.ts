@@ -5,6 +5,7 @@ import { AutomationStore } from "./automations.ts";
 import { BranchStore } from "./branches.ts";
 import { ChatTurnStore } from "./chat-turns.ts";
 import { CredentialStore } from "./credentials.ts";
+import { DailyUsageStore } from "./daily-usage.ts";
 import { EventStore } from "./events.ts";
 import { HookStore } from "./hooks.ts";
 import { InboxStore } from "./inbox.ts";
@@ -46,6 +47,7 @@ export async function openStore(location: StoreLocation) {
     branches: new BranchStore(db),
     chatTurns: new ChatTurnStore(db),
     credentials: new CredentialStore(db),
+    dailyUsage: new DailyUsageStore(db),
     events: new EventStore(db),
     hooks: new HookStore(db),
     inbox: new InboxStore(db),

@@ -22,6 +22,11 @@ export class RepositoryStore {
       .executeTakeFirst();
   }
 
+  /** Those that the person's sessions have been granted. */
+  of(owner: string): Promise<Repository[]> {
+    return this.#db.selectFrom("repositories").select(["connection", "path"]).where("owner", "=", owner).execute();
+  }
+
   async save(owner: string, { connection, path }: Repository, parent: string | null): Promise<void> {
     const learned = { parent, checked_at: Date.now() };
     await this.#db

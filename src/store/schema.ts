@@ -49,6 +49,14 @@ export interface Tables {
     cache_write: number;
     nano_usd: number;
   };
+  /** What each person used on each day (`2027-01-31`, in UTC). It outlasts the sessions. */
+  daily_usage: Pick<Tables["model_usage"], "connection" | "model" | "billing" | "calls" | "nano_usd"> & {
+    day: string;
+    owner: string;
+    /** As `CONNECTION/PATH`, or empty. */
+    repository: string;
+    tokens: number;
+  };
   created_branches: { family: string; connection: string; path: string; branch: string };
   people: { owner: string; authority: string };
   members: {

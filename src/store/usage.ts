@@ -24,7 +24,7 @@ export interface Spending {
 }
 
 /** Money is stored in whole billionths, so that sums are exact. */
-const NANO = 1e9;
+export const NANO = 1e9;
 
 /** Both databases limit the parameters of a query. */
 const RUNS_IN_A_QUERY = 1000;

@@ -19,8 +19,10 @@ import { returnRoutes } from "./return-routes.ts";
 import { reviewRoutes } from "./review-routes.ts";
 import { runRoutes } from "./run-routes.ts";
 import { sessionRoutes } from "./session-routes.ts";
+import { settingRoutes } from "./setting-routes.ts";
 import { signInRoutes } from "./sign-in-routes.ts";
 import { signingRoutes } from "./signing-routes.ts";
+import { spendingRoutes } from "./spending-routes.ts";
 import { stackRoutes } from "./stack-routes.ts";
 import { taskRoutes } from "./task-routes.ts";
 import { toolRoutes } from "./tool-routes.ts";
@@ -52,6 +54,8 @@ export const ROUTES = {
   ...memberRoutes,
   ...keyRoutes,
   ...limitRoutes,
+  ...settingRoutes,
+  ...spendingRoutes,
   ...generalRoutes,
 };
 

@@ -32,7 +32,15 @@ export function createBooks(accounts: Accounts, untitled: (failure: Failure) => 
     },
     describe: ({ owner, network }, connection, model) =>
       new Models(accounts, owner, network).describe(connection, model),
-    record: (lineage, line) => store.usage.add(lineage, line),
+    async record(lineage, line) {
+      const [[session]] = await Promise.all([
+        store.sessions.where({ id: lineage.at(-1) ?? "" }),
+        store.usage.add(lineage, line),
+      ]);
+      if (!session) return;
+      const { workbench, repositories } = session.grant;
+      await store.dailyUsage.add({ owner: session.owner, repository: workbench ?? repositories[0] }, line);
+    },
     spending: async (id) => (await store.usage.of({ id })).get(id),
 
     async prompted({ id, owner, network }, material) {

@@ -65,17 +65,18 @@ export class Models {
     return new ModelClient(this.#client(router), choice, (tally) => this.#count(router.id, model, tally));
   }
 
-  /** Such a call belongs to no session, so only a member's month has a place for it. */
+  /** Such a call belongs to no session, so it counts only to its day, and to a member's month. */
   async #count(connection: string, model: string, tally: Tally): Promise<void> {
     const { store, ownCalls } = this.#accounts;
-    const month = await monthlyStanding(store, this.#owner);
-    if (!month) return;
     const line = lineOf(
       { connection, model },
       tally,
       false,
       await this.describe(connection, model).catch(() => undefined),
     );
+    await store.dailyUsage.add({ owner: this.#owner }, line);
+    const month = await monthlyStanding(store, this.#owner);
+    if (!month) return;
     await store.usage.add([month.id], line);
     ownCalls.emit("counted", month.id, line);
   }

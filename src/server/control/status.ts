@@ -45,7 +45,7 @@ export async function statusOf(
   return { signIns: signedIn(await accounts.directory(owner)).flatMap(describeTokens), workbench };
 }
 
-function describeTokens(entry: Entry): SignInStatus[] {
+export function describeTokens(entry: Entry): SignInStatus[] {
   const whole = describeSignIn(entry);
   const tenants = Object.entries(entry.signIn?.value?.tenants ?? {});
   const isShared = !tenants.some(([, { token }]) => token === entry.signIn?.value?.token);

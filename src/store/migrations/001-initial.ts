@@ -58,6 +58,10 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .$call(required("bigint", "by_children", "calls", "estimated"))
       .$call(required("bigint", "input", "output", "cache_read", "cache_write", "nano_usd"))
       .addPrimaryKeyConstraint("model_usage_key", ["session", "by_children", "connection", "model", "billing"]),
+    table("daily_usage")
+      .$call(required("text", "day", "owner", "repository", "connection", "model", "billing"))
+      .$call(required("bigint", "calls", "tokens", "nano_usd"))
+      .addPrimaryKeyConstraint("daily_usage_key", ["day", "owner", "repository", "connection", "model", "billing"]),
     table("created_branches")
       .$call(required("text", "family", "connection", "path", "branch"))
       .addPrimaryKeyConstraint("created_branches_key", ["family", "connection", "path", "branch"]),
