@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type BuildOptions, build, transform } from "esbuild";
+import { buildDashboard } from "./dashboard.ts";
 import { licenceNotices } from "./licences.ts";
 
 /** Each is one self-contained file, so a running daemon never loads a piece of the version that replaced it. */
@@ -75,7 +76,7 @@ async function toCommonJs(chunk: string): Promise<string> {
 
 /** Builds the sources under `root` and replaces the folder `out` with the result, which is flat. */
 export async function bundle(root: string, out: string): Promise<void> {
-  const outputs = await Promise.all([buildCli(root), buildPrograms(root)]);
+  const outputs = await Promise.all([buildCli(root), buildPrograms(root), buildDashboard(root)]);
   const files = new Map(outputs.flatMap((output) => output.files));
   const inputs = outputs.flatMap((output) => output.inputs);
   files.set("THIRD-PARTY-NOTICES.txt", licenceNotices(root, inputs));

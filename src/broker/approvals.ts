@@ -50,6 +50,7 @@ export interface Approval extends Question {
   /** Stands for everything above that is bound. A passkey signs it. */
   digest: string;
   state: "pending" | "approved" | "denied" | "lapsed";
+  askedAt: number;
   expiresAt: number;
 }
 
@@ -274,7 +275,7 @@ export class Approvals extends EventEmitter<{ asked: [Asker, Approval]; decided:
     });
   }
 
-  #read({ id, family, digest, state, content, expires_at: expiresAt }: ApprovalRow): Approval {
+  #read({ id, family, digest, state, content, created_at: askedAt, expires_at: expiresAt }: ApprovalRow): Approval {
     const question = JSON.parse(content) as Question & { session: string | null };
     const action = [...new Set(question.effects.map((effect) => effect.action))].join(", ");
     return {
@@ -284,6 +285,7 @@ export class Approvals extends EventEmitter<{ asked: [Asker, Approval]; decided:
       action,
       family,
       digest,
+      askedAt,
       expiresAt,
       state: state !== "denied" && expiresAt <= this.#now() ? "lapsed" : state,
     };

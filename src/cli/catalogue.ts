@@ -66,6 +66,7 @@ export const COMMANDS: Record<string, Entry> = {
   lease: { summary: "Allow pushes to one branch for a few minutes", load: () => import("./commands/lease.ts") },
   passkey: { summary: "Add, list or remove the passkeys that approve", load: () => import("./commands/passkey.ts") },
   authority: { summary: "Show which writes need an approval", load: () => import("./commands/authority.ts") },
+  ui: { summary: "Open the dashboard in a browser", load: () => import("./commands/ui.ts") },
   mcp: { summary: "Serve the gate, feedback and forge actions as MCP tools", load: () => import("./commands/mcp.ts") },
   audit: { summary: "List what was allowed and refused", load: () => import("./commands/audit.ts") },
   login: { summary: "Sign in to a forge, a connector or a server", load: () => import("./commands/login.ts") },

@@ -10,12 +10,12 @@ import { pathsFor } from "../platform/paths.ts";
 import { RUN_FOLDER } from "../sandbox/backend.ts";
 import {
   ACTING_HEADER,
-  API_ROOT,
   AS_SERVICE,
   BUILD_HEADER,
   DAEMON_LEAVING,
   type ErrorBody,
   NETWORK_HEADER,
+  requestFor,
   SESSION_SOCKET,
 } from "../server/api/protocol.ts";
 import type { Operations } from "../server/api/routes.ts";
@@ -108,22 +108,6 @@ interface Extras {
   headers?: object;
   anyBuild?: boolean;
   credentials?: object;
-}
-
-function requestFor(operation: string, fields: Record<string, unknown>) {
-  const [method = "", template = ""] = operation.split(" ");
-  // An empty name, or one of dots, would change the route. No session has one, with or without a space before it.
-  const path = template.replace(/\{(\w+)\}/g, (_, name: string) =>
-    encodeURIComponent(String(fields[name])).replace(/^\.*$/, "%20$&"),
-  );
-  const given = Object.entries(fields).filter(
-    ([name, value]) => value !== undefined && !template.includes(`{${name}}`),
-  );
-  const body = method === "post" ? JSON.stringify(Object.fromEntries(given)) : undefined;
-  const query = body
-    ? ""
-    : `?${given.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join("&")}`;
-  return { method, path: API_ROOT + path + query, body };
 }
 
 function exchange(outgoing: ClientRequest, body: string | undefined): Promise<Sent> {

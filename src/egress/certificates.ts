@@ -1,5 +1,5 @@
 import "reflect-metadata";
-import { KeyObject, type webcrypto } from "node:crypto";
+import { KeyObject } from "node:crypto";
 import { isIPv4 } from "node:net";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { AsnConvert } from "@peculiar/asn1-schema";
@@ -35,8 +35,7 @@ export function interceptionFor(hosts: readonly string[]): Promise<Interception>
 }
 
 async function issue(hosts: string[]): Promise<Interception> {
-  const newKeys = () =>
-    crypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]) as Promise<webcrypto.CryptoKeyPair>;
+  const newKeys = () => crypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
   const [authorityKeys, serverKeys] = await Promise.all([newKeys(), newKeys()]);
   const common = {
     // Clients look an authority up by name, so two in one bundle must not share it.
@@ -68,7 +67,9 @@ async function issue(hosts: string[]): Promise<Interception> {
         new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
         await x509.SubjectKeyIdentifierExtension.create(serverKeys.publicKey),
         await x509.AuthorityKeyIdentifierExtension.create(authorityKeys.publicKey),
-        new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIPv4(value) ? "ip" : "dns", value }))),
+        new x509.SubjectAlternativeNameExtension(
+          hosts.map((value) => ({ type: isIPv4(value) ? ("ip" as const) : ("dns" as const), value })),
+        ),
       ],
     }),
   ]);

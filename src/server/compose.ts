@@ -27,6 +27,7 @@ import { Accounts } from "./control/accounts.ts";
 import { createBooks } from "./control/books.ts";
 import { createBroker } from "./control/broker.ts";
 import { createControl } from "./control/control.ts";
+import { ownSite } from "./dashboard/own-site.ts";
 import { wakeWaitingRuns } from "./delivery/waiting.ts";
 import { Hooks } from "./events/hooks.ts";
 import { Inbox } from "./events/inbox.ts";
@@ -64,7 +65,6 @@ export async function compose(
   await store.reviews.abandon(node);
   writeFileSync(reviewKeyFile(paths), broker.reviewKey);
   await broker.driver.resume();
-  await broker.page.resume();
 
   const audit = new AuditBuffer(control.audit, (err) => log.error({ err }, "the audit could not be written"));
   const books = createBooks(accounts, ({ problem }) => log.warn({ problem }, "a session was left without a title"));
@@ -105,6 +105,8 @@ export async function compose(
     team,
   };
   const api = createApi(services);
+  broker.page.serveWith(ownSite(api, services));
+  await broker.page.resume();
   events.subscribe("chat", (event) => onChatEvent(services, event));
   announceApprovals(services);
   wakeWaitingRuns(services);

@@ -92,6 +92,7 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
     if (port || (await services.runs.pending())) return;
     if ((await services.hooks.poller.polled()).length > 0) return;
     if (await services.automations.scheduled()) return;
+    if (services.broker.page.browsers.seenWithin(IDLE_EXIT_MS)) return;
     if (calls === 0 && services.runner.busy + services.broker.driver.busy === 0) await shutDown();
   }, IDLE_EXIT_MS);
   const server = await listen(api, services, {

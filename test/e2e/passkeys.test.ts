@@ -41,7 +41,7 @@ describe.skipIf(!peer("chromium") || !peer("gh") || !peer("curl"))("the approval
     const reply = await laptop.page.goto(asked.link);
     expect(reply.headers()["content-security-policy"]).toMatch(/default-src 'none'.*frame-ancestors 'none'/);
     const exact = `body: ${text}⟨U+202E⟩⟨U+001B⟩[2J`;
-    expect(await laptop.page.textContent("body")).toContain(`${exact}\n    draft: true`);
+    expect(await laptop.page.textContent("article")).toContain(`${exact}\n    draft: true`);
     expect(await laptop.page.textContent("footer")).toContain(`purser approve ${asked.id}`);
     expect(await laptop.page.locator("body img, body script, button").count()).toBe(0);
     expect(await outputOf(user.purser(["approvals", "show", asked.id]))).toContain(`│ ${exact}\n  │     draft: true`);
@@ -55,7 +55,13 @@ describe.skipIf(!peer("chromium") || !peer("gh") || !peer("curl"))("the approval
     const [{ link, id }, other] = [await askedFor(session, pushTag("v1")), await askedFor(session, pushTag("v2"))];
     const { origin, port } = new URL(link);
     expect(await statusOf(link)).toBe(200);
-    const without = [origin, `${origin}/approve/${id}`, link.slice(0, -1), link.replace(id, other.id)];
+    expect((await fetch(`${origin}/api/v1/approvals`)).status).toBe(401);
+    const without = [
+      `${link.slice(0, -1)}/view`,
+      `${origin}/approve/${id}`,
+      link.slice(0, -1),
+      link.replace(id, other.id),
+    ];
     for (const url of [...without, link.replace(id, `${id}-${other.id}`)]) expect(await statusOf(url), url).toBe(404);
     for (const host of [`127.0.0.1:${port}`, `rebound.test:${port}`, "localhost"])
       expect(await statusOf(link, { host }), host).toBe(403);
@@ -113,7 +119,7 @@ describe.skipIf(!peer("chromium") || !peer("gh") || !peer("curl"))("the approval
     expect(world.writes()).toEqual([]);
 
     await laptop.page.goto(asked.link);
-    const shown = await laptop.page.textContent("main");
+    const shown = await laptop.page.textContent("article");
     for (const part of [world.tip("topic"), "squash", "Add topic", "+topic"]) expect(shown).toContain(part);
     const waiting = session.ok(`purser approvals wait ${asked.id} && ${merge}`);
     await laptop.approve(asked.link);

@@ -57,7 +57,7 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     await admin.press("Continue");
     await admin.sees("becomes the first admin");
     await admin.atTheForge();
-    await admin.sees("Signed in as first");
+    await admin.page.getByLabel("Sidebar").getByText("first").waitFor();
     expect(await admin.page.context().cookies(URL)).toMatchObject([
       { name: "__Host-purser", httpOnly: true, secure: true },
     ]);
@@ -89,7 +89,7 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     await outputOf(laptop.purser(["members", "add", "second"]));
     await member.page.getByRole("link", { name: "Back" }).click();
     await member.page.getByRole("link", { name: /^Sign in/ }).click();
-    await member.sees("Signed in as second");
+    await member.page.getByLabel("Sidebar").getByText("second").waitFor();
 
     // Nobody started this session, so an admin answers for it.
     await outputOf(laptop.purser(["service", "login", gitea.host, "--with-token"], { input: first.token }));

@@ -385,9 +385,10 @@ describe.skipIf(!peer("gitea"))("a team's server", () => {
     expect(await team.personInChat("chat.test", "U1")).toBeUndefined();
     await person.browse(link, {});
     expect((await member.browse(link, {})).status).toBe(404);
-    await member.browse("/unlink", { connection: "chat.test", user: "U1" });
+    expect((await person.call("get", "/chat-links")).body).toMatchObject([{ user: "U1" }]);
+    await member.call("post", "/chat-links/remove", { connection: "chat.test", user: "U1" });
     expect(await team.personInChat("chat.test", "U1")).toEqual(found);
-    await person.browse("/unlink", { connection: "chat.test", user: "U1" });
+    await person.call("post", "/chat-links/remove", { connection: "chat.test", user: "U1" });
     expect(await team.personInChat("chat.test", "U1")).toBeUndefined();
 
     await rename("known", "known-before");

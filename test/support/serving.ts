@@ -16,8 +16,7 @@ export interface TeamForge {
 }
 
 /** A browser as far as the server's pages need one: it keeps cookies, posts forms and follows no redirect. */
-export function browserAt(url: string) {
-  const cookies = new Map<string, string>();
+export function browserAt(url: string, cookies = new Map<string, string>()) {
   return async (path: string, form?: Record<string, string>, headers: Record<string, string> = {}) => {
     const reply = await fetch(new URL(path, url), {
       ...(form && { method: "POST", body: new URLSearchParams(form) }),
@@ -75,7 +74,8 @@ export async function startServer({ host, provider, admin: first }: TeamForge, o
   const { url, call } = server;
 
   async function signIn({ login, token }: Account, page = "/sign-in/token") {
-    const browse = browserAt(url);
+    const cookies = new Map<string, string>();
+    const browse = browserAt(url, cookies);
     const arrived = await browse(page, { host, forge: host, provider, token });
     expect(arrived.status, arrived.text).toBe(303);
     const { code, secret } = (await call(undefined, "post", "/device", { name: `${login}'s terminal` })).body;
@@ -84,7 +84,7 @@ export async function startServer({ host, provider, admin: first }: TeamForge, o
     const machine = developer({ name: login, env: { PURSER_SERVER: url, PURSER_API_KEY: key } });
     return {
       ...machine,
-      ...{ login, key, keyId: id },
+      ...{ login, key, cookies, keyId: id },
       /** Their signed-in browser. `browse(link, {})` agrees to a link that a chat user was sent. */
       browse,
       call: (method: string, path: string, body?: object, headers?: object) => call(key, method, path, body, headers),

@@ -1,3 +1,4 @@
+import { ReadableStream as NodeStream } from "node:stream/web";
 import {
   type ClientConnection,
   client,
@@ -41,7 +42,7 @@ export function connect({ input, output }: SandboxedProcess, listener: Listener)
       else if (input.writable) input.write(chunk);
     },
   });
-  const incoming = ReadableStream.from(bounded(output, listener.flooded));
+  const incoming = NodeStream.from(bounded(output, listener.flooded)) as ReadableStream<Uint8Array>;
   return client({ name: "purser" })
     .onNotification("session/update", ({ params }) => listener.update(params.update))
     .onRequest("session/request_permission", ({ params }) => listener.permission(params))

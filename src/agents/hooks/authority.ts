@@ -12,6 +12,7 @@ const RESERVED: [words: RegExp, objection: Problem][] = [
   [/^lease /, usersOwn("give a lease")],
   [/^allow /, usersOwn("widen a session's grant")],
   [/^passkey (add|remove) /, usersOwn("add or remove a passkey")],
+  [/^ui /, usersOwn("sign in to the dashboard, which can approve")],
   [/^authority lower /, usersOwn("lower `authority`")],
 ];
 

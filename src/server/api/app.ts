@@ -7,6 +7,7 @@ import { z } from "zod";
 import { isRemote, type Principal } from "../../identity/principal.ts";
 import { Failure, messageOf, usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
+import type { Opener } from "../dashboard/own-browsers.ts";
 import type { Services } from "./context.ts";
 import { describeApi } from "./openapi.ts";
 import { ACTING_HEADER, API_ROOT, type ErrorBody, NETWORK_HEADER } from "./protocol.ts";
@@ -18,7 +19,11 @@ import { ROUTES } from "./routes.ts";
 const LARGEST_BODY = 16 * 1024 * 1024;
 
 /** The socket that a request came in on says who is calling. On a server's port, a key does. */
-export type Bindings = HttpBindings & { principal: Principal };
+export type Bindings = HttpBindings & {
+  principal: Principal;
+  /** Present when the caller is the browser of this machine's person. */
+  opener?: Opener;
+};
 
 export type Api = Hono<{ Bindings: Bindings }>;
 
@@ -34,6 +39,7 @@ const STATUSES: Record<string, 401 | 403> = {
   "no-key": 401,
   "admins-only": 403,
   "not-from-a-session": 403,
+  "not-from-a-browser": 403,
   "not-on-a-server": 403,
 };
 
@@ -78,16 +84,16 @@ export function errorReply(
 }
 
 async function serve(route: Route, c: Context<{ Bindings: Bindings }>, services: Services): Promise<Response> {
-  const { outgoing } = c.env;
-  requireAccess(route, c.env.principal);
+  const { outgoing, opener } = c.env;
+  requireAccess(route, c.env.principal, opener !== undefined);
   const principal = actingPrincipal(services, c.env.principal, c.req.header(ACTING_HEADER));
   const sent = { ...(route.method === "post" ? await readBody(c) : c.req.query()), ...c.req.param() };
-  const afar = isRemote(principal) ? fromAfar(services, route, sent) : undefined;
+  const afar = isRemote(principal) || opener ? fromAfar(services, route, sent, opener?.env) : undefined;
   const input = parse(route.input, afar?.given ?? sent);
   // A session's calls go out the way that its own traffic does, whatever it says, and a member's as the server's do.
   const header = principal.kind === "person" && !afar ? c.req.header(NETWORK_HEADER) : undefined;
   const network = afar
-    ? services.team.network
+    ? (opener?.network ?? services.team.network)
     : parse(networkSchema, header ? JSON.parse(decodeURIComponent(header)) : {});
   if (principal !== c.env.principal) await recordActing(services, principal, route);
   const result = await route.handle(input, { ...services, principal, network, standpoint: afar?.standpoint });

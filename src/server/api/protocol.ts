@@ -1,6 +1,6 @@
 import type { FailureKind, Problem } from "../../platform/failure.ts";
 
-// What the CLI and the daemon agree on besides the routes. The CLI loads this file, so it imports nothing heavy.
+// What the daemon and its clients agree on besides the routes. They load this file, so it imports nothing heavy.
 
 export const API_ROOT = "/api/v1";
 
@@ -15,10 +15,35 @@ export const DAEMON_LEAVING = "daemon-leaving";
 export const ACTING_HEADER = "purser-as";
 export const AS_SERVICE = "service";
 
+/** The dashboard sends this with each call. Another site's script cannot, since nothing here answers a preflight. */
+export const BROWSER_HEADER = "purser-page";
+
+/** The subprotocol of the dashboard's WebSockets. */
+export const BROWSER_PROTOCOL = "purser";
+
+/** Where a browser trades the secret in the link of `purser ui` for a key. */
+export const ENTRY_PATH = "/enter";
+
 /** The socket on which a session reaches the API, in its run folder. */
 export const SESSION_SOCKET = "api.sock";
 
 export interface ErrorBody {
   error: Problem;
   kind: FailureKind;
+}
+
+export function requestFor(operation: string, fields: Record<string, unknown>) {
+  const [method = "", template = ""] = operation.split(" ");
+  // An empty name, or one of dots, would change the route. No session has one, with or without a space before it.
+  const path = template.replace(/\{(\w+)\}/g, (_, name: string) =>
+    encodeURIComponent(String(fields[name])).replace(/^\.*$/, "%20$&"),
+  );
+  const given = Object.entries(fields).filter(
+    ([name, value]) => value !== undefined && !template.includes(`{${name}}`),
+  );
+  const body = method === "post" ? JSON.stringify(Object.fromEntries(given)) : undefined;
+  const query = body
+    ? ""
+    : `?${given.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join("&")}`;
+  return { method, path: API_ROOT + path + query, body };
 }

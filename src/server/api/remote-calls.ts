@@ -33,7 +33,7 @@ export function requireAdmin(principal: Principal): void {
   });
 }
 
-export function requireAccess({ forSessions, remote }: Route, principal: Principal): void {
+export function requireAccess({ forSessions, remote }: Route, principal: Principal, fromOwnBrowser = false): void {
   if (principal.kind === "session" && !forSessions) {
     throw new Failure({
       code: "not-from-a-session",
@@ -41,6 +41,8 @@ export function requireAccess({ forSessions, remote }: Route, principal: Princip
       fix: "Ask the user to run it outside the session.",
     });
   }
+  if (fromOwnBrowser && remote === "never")
+    throw new Failure({ code: "not-from-a-browser", message: "A browser cannot do this.", fix: "Use a terminal." });
   if (principal.kind !== "person" || !principal.member) return;
   if (remote === "never") throw onlyOnOwnMachine("That");
   if (remote !== "member") requireAdmin(principal);
@@ -70,6 +72,7 @@ export function fromAfar(
   { team }: Services,
   route: Route,
   { checkout, ...given }: Record<string, unknown>,
+  env?: Record<string, string>,
 ): { given: object; standpoint: Standpoint } {
   const settings = Object(given.settings);
   const named = [
@@ -77,7 +80,10 @@ export function fromAfar(
     ...SETTINGS_OF_THE_MACHINE.filter((key) => settings[key] !== undefined).map((key) => `--${key.replace("_", "-")}`),
   ];
   if (named.length > 0) throw onlyOnOwnMachine(named.join(" and "));
-  const filled = PLACE.filter((field) => field in route.input.shape).map((field) => [field, team.place[field]]);
+  const filled = PLACE.filter((field) => field in route.input.shape).map((field) => [
+    field,
+    (field === "env" && env) || team.place[field],
+  ]);
   return { given: { ...given, ...Object.fromEntries(filled) }, standpoint: standpointIn(checkout) };
 }
 

@@ -4,6 +4,7 @@ import { approvalRoutes } from "./approval-routes.ts";
 import { authorityRoutes } from "./authority-routes.ts";
 import { automationRoutes } from "./automation-routes.ts";
 import { chatRoutes } from "./chat-routes.ts";
+import { dashboardRoutes } from "./dashboard-routes.ts";
 import { eventRoutes } from "./event-routes.ts";
 import { gateRoutes } from "./gate-routes.ts";
 import { generalRoutes } from "./general-routes.ts";
@@ -56,6 +57,7 @@ export const ROUTES = {
   ...limitRoutes,
   ...settingRoutes,
   ...spendingRoutes,
+  ...dashboardRoutes,
   ...generalRoutes,
 };
 

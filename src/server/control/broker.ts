@@ -12,7 +12,7 @@ import { reviewSigningKey } from "../../identity/review-key.ts";
 import { type Authority, atLeast } from "../../policy/authority.ts";
 import { Ledger } from "../../review/ledger/ledger.ts";
 import { Publisher } from "../../review/publish/publisher.ts";
-import { ApprovalPage } from "../approval-page/index.ts";
+import { Dashboard } from "../dashboard/dashboard.ts";
 import type { Accounts } from "./accounts.ts";
 import { Actors } from "./actors.ts";
 import { limitsOf } from "./member-limits.ts";
@@ -22,7 +22,7 @@ export interface Broker {
   actors: Actors;
   approvals: Approvals;
   enrolments: Enrolments;
-  page: ApprovalPage;
+  page: Dashboard;
   intents: Intents;
   merges: MergeRequests;
   driver: MergeDriver;
@@ -66,7 +66,7 @@ export function createBroker(
   const passkeys = new Passkeys(store.people);
   const enrolments = new Enrolments(store, passkeys, authority);
   const { owner } = LOCAL_PERSON;
-  const page = new ApprovalPage({ owner, approvals, passkeys, enrolments, bug }, masterKey, dataFolder, publicUrl);
+  const page = new Dashboard({ owner, approvals, passkeys, enrolments, bug }, masterKey, dataFolder, publicUrl);
   return {
     enrolments,
     page,

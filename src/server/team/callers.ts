@@ -3,6 +3,7 @@ import type { Member, Principal } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { KeyRow } from "../../store/member-keys.ts";
 import type { Services } from "../api/context.ts";
+import { browserSecretIn, isFromDashboard, SIGNED_OUT } from "./browsers.ts";
 
 /** A key's last use is recorded this roughly, so that a call is not also a write. */
 const USE_NOTED_EVERY_MS = 60_000;
@@ -27,17 +28,21 @@ export async function holderOf(
   return member && { member, key };
 }
 
-/** The API takes a key and never a cookie, so no other site can call it through a member's browser. */
+/** A cookie counts only on the dashboard's own calls, so no other site can call the API through a member's browser. */
 export async function callerOf(
   services: Services,
   { headers }: IncomingMessage,
 ): Promise<Principal & { member: Member }> {
   const [, secret] = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "") ?? [];
-  const { member } = (await holderOf(services, "api", secret)) ?? {};
+  const publicUrl = services.team.requireServer();
+  const isPage = !secret && isFromDashboard(headers, publicUrl);
+  const { member } =
+    (await holderOf(services, isPage ? "browser" : "api", isPage ? browserSecretIn(headers, publicUrl) : secret)) ?? {};
   if (member) return { kind: "person", owner: member.owner, member };
+  if (isPage) throw new Failure(SIGNED_OUT);
   throw new Failure({
     code: "no-key",
     message: secret ? "The server does not accept that key. It may be revoked or expired." : "This server needs a key.",
-    fix: `Sign in with purser login --server ${services.team.publicUrl}.`,
+    fix: `Sign in with purser login --server ${publicUrl}.`,
   });
 }

@@ -1,6 +1,16 @@
 import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { PoolOptions, PoolRunnerInitializer, PoolWorker } from "vitest/node";
@@ -28,7 +38,8 @@ function createPoolWorker(options: PoolOptions): PoolWorker {
   const npm = findOnPath("npm");
   const toolFolders = [dirname(process.execPath), ...(npm ? [dirname(npm)] : [])];
   const checkoutEntries = readdirSync(CHECKOUT).map((entry) => join(CHECKOUT, entry));
-  const needed = [stage, PEER_CACHE, ...toolFolders.map(dirname), ...checkoutEntries];
+  const shots = process.env.PURSER_TEST_SHOTS ? [shotsFolder(process.env.PURSER_TEST_SHOTS)] : [];
+  const needed = [stage, PEER_CACHE, ...shots, ...toolFolders.map(dirname), ...checkoutEntries];
 
   const child = fork(join(options.distPath, "workers/forks.js"), {
     execPath: "setpriv",
@@ -46,6 +57,7 @@ function createPoolWorker(options: PoolOptions): PoolWorker {
       HOME: home,
       PURSER_TEST_STAGE: stage,
       PURSER_TEST_PEERS: PEER_CACHE,
+      PURSER_TEST_SHOTS: shots[0],
     },
     stdio: ["ignore", "inherit", "inherit", "ipc"],
     serialization: "advanced",
@@ -66,6 +78,12 @@ function createPoolWorker(options: PoolOptions): PoolWorker {
       rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
     },
   };
+}
+
+/** Where the dashboard's tests leave their pictures. */
+function shotsFolder(folder: string): string {
+  if (mkdirSync(folder, { recursive: true }) && isRoot) chownSync(folder, uid, uid);
+  return realpathSync(folder);
 }
 
 /** The namespace's /home and /tmp, and the files that replace their namesakes in /etc. */

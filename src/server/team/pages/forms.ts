@@ -1,5 +1,5 @@
 import { Failure, type Problem } from "../../../platform/failure.ts";
-import type { View } from "../../approval-page/views.ts";
+import type { View } from "../../dashboard/documents.ts";
 import type { Visit } from "./visitors.ts";
 
 export async function formIn(c: Visit): Promise<Record<string, string | undefined>> {

@@ -2,16 +2,18 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { isAdmin, SERVICE_OWNER } from "../../../identity/principal.ts";
 import { Failure, type Problem } from "../../../platform/failure.ts";
 import type { Services } from "../../api/context.ts";
-import { pageAssets, pageErrors, pageGuards } from "../../approval-page/app.ts";
+import { BROWSER_HEADER } from "../../api/protocol.ts";
+import { assetRoutes } from "../../dashboard/assets.ts";
+import { shell } from "../../dashboard/documents.ts";
+import { pageErrors, pageGuards } from "../../dashboard/guards.ts";
 import { isConfidential } from "../address.ts";
+import { SIGNED_OUT } from "../browsers.ts";
 import { answerCode, askerOf, spellCode } from "../device-codes.ts";
 import { recordChange } from "../record.ts";
 import { formIn, orAgain } from "./forms.ts";
 import { signInPages } from "./sign-in.ts";
-import { askerView, chatLinkView, codeView, doneView, homeView } from "./views.ts";
+import { askerView, chatLinkView, codeView, doneView } from "./views.ts";
 import { type PageEnv, type Visit, Visitors } from "./visitors.ts";
-
-const FOR_MEMBERS = ["/", "/device/*", "/link/*", "/unlink", "/approve/*", "/enrol/*"];
 
 const NOT_CONFIDENTIAL: Problem = {
   code: "needs-https",
@@ -49,8 +51,9 @@ export function createPages(services: Services): Hono<PageEnv> {
       c.set("member", holder.member);
       return next();
     }
-    if (c.req.method === "GET") return c.redirect(`/sign-in?${new URLSearchParams({ next: c.req.path })}`);
-    throw new Failure({ code: "signed-out", message: "You are signed out.", fix: "Reload the page, and sign in." });
+    if (c.req.method !== "GET" || c.req.header(BROWSER_HEADER)) throw new Failure(SIGNED_OUT);
+    const { pathname, search } = new URL(c.req.url);
+    return c.redirect(`/sign-in?${new URLSearchParams({ next: pathname + search })}`);
   };
 
   async function chatUserAt(c: Visit, use: "read" | "take") {
@@ -60,6 +63,7 @@ export function createPages(services: Services): Hono<PageEnv> {
   }
 
   const approvalPages = broker.page.routesFor({
+    kind: "server",
     originOf: () => publicUrl,
     async visitorOf(c, approval) {
       const principal = principalOf(c as unknown as Visit);
@@ -70,15 +74,11 @@ export function createPages(services: Services): Hono<PageEnv> {
 
   const app = new Hono<PageEnv>()
     .use(...pageGuards({ hasForms: true }))
-    .route("/", pageAssets)
-    .use(ownFormsOnly);
-  for (const path of FOR_MEMBERS) app.use(path, membersOnly);
-  app
+    .route("/", assetRoutes)
+    .use(ownFormsOnly)
     .route("/", signInPages(services, visitors))
+    .use(membersOnly)
     .route("/", approvalPages)
-    .get("/", async (c) =>
-      c.html(homeView(c.var.member, publicUrl, await store.members.chatLinks({ owner: c.var.member.owner }))),
-    )
     .get("/device", (c) => c.html(codeView()))
     .post("/device", async (c) => {
       const { code = "" } = await formIn(c);
@@ -101,11 +101,6 @@ export function createPages(services: Services): Hono<PageEnv> {
       await recordChange(accounts, principalOf(c), "link-chat", `${name} (${user}) on ${connection}`);
       return c.html(doneView("Linked", "Go back to the chat, and ask again."));
     })
-    .post("/unlink", async (c) => {
-      const { connection = "", user = "" } = await formIn(c);
-      await store.members.unlinkChat({ owner: c.var.member.owner, connection, chat_user: user });
-      await recordChange(accounts, principalOf(c), "unlink-chat", `${user} on ${connection}`);
-      return c.redirect("/", 303);
-    });
+    .get("*", (c) => shell(c, "server"));
   return pageErrors(app, (err) => log.error({ err }, "a page failed"));
 }

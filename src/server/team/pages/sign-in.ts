@@ -23,7 +23,7 @@ import { onwardView, setupView, signInView, troubleView, type WayIn } from "./vi
 import type { PageEnv, Visit, Visitors } from "./visitors.ts";
 
 /** Only a path of this server, so that no link can send somebody elsewhere once they have signed in. */
-const pathHere = (next = "") => (/^(\/[\w-]{1,500}){1,3}$/.test(next) ? next : "/");
+const pathHere = (next = "") => (/^\/\w[\w%.~/?&=+:@*-]{0,1500}$/.test(next) ? next : "/");
 
 function wayOf({ connection, entrance: { application, tenant } }: Door): WayIn {
   const tokenPath = manifestOf(connection.provider)?.tokenPath;

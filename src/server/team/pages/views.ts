@@ -2,25 +2,26 @@ import { html } from "hono/html";
 import type { Member } from "../../../identity/principal.ts";
 import type { Problem } from "../../../platform/failure.ts";
 import { reveal } from "../../../platform/reveal.ts";
-import { layout, type View } from "../../approval-page/views.ts";
+import { plainPage as page, type View } from "../../dashboard/documents.ts";
 
 // `html` escapes every value that is put into it, and nothing here asks it not to.
 
-const page = (title: string, content: View) =>
-  layout(title, html`<article><h1>${title}</h1>${content}</article>`, "", "narrow");
-
 const alert = (problem: Problem | undefined) =>
-  problem && html`<p class="problem" role="alert">${problem.message} ${problem.fix}</p>`;
+  problem && html`<p class="notice tone-bad" role="alert">${problem.message} ${problem.fix}</p>`;
 
-const commands = (...lines: string[]) => html`<pre>${lines.map((line) => html`<span>${line}\n</span>`)}</pre>`;
+const field = (label: string, control: View) =>
+  html`<div class="field"><label><span>${label}</span>${control}</label></div>`;
 
 const hidden = (name: string, value: string) => html`<input type="hidden" name="${name}" value="${value}">`;
 
 const secretField = (name: string, label: string) =>
-  html`<label>${label}<input type="password" name="${name}" autocomplete="off"></label>`;
+  field(label, html`<input type="password" name="${name}" autocomplete="off">`);
 
 const textField = (name: string, label: string, value = "", placeholder = "") =>
-  html`<label>${label}<input name="${name}" value="${value}" placeholder="${placeholder}" autocomplete="off" autocapitalize="off" spellcheck="false"></label>`;
+  field(
+    label,
+    html`<input name="${name}" value="${value}" placeholder="${placeholder}" autocomplete="off" autocapitalize="off" spellcheck="false">`,
+  );
 
 export interface WayIn {
   forge: string;
@@ -31,16 +32,16 @@ export interface WayIn {
 export function signInView(ways: WayIn[], next: string, problem?: Problem): View {
   const wayView = ({ forge, byToken, tokenUrl }: WayIn) =>
     byToken
-      ? html`<form method="post" action="/sign-in/token">${hidden("forge", forge)}${hidden("next", next)}
+      ? html`<form method="post" action="/sign-in/token" class="stack">${hidden("forge", forge)}${hidden("next", next)}
 ${secretField("token", `A token for ${forge}`)}
 <p class="hint">${tokenUrl && html`<a href="${tokenUrl}">Make one</a>. `}The server keeps it encrypted, and uses it for the work that you ask for.</p>
-<div class="actions"><button class="primary">Sign in</button></div></form>`
+<div class="actions"><button class="button primary">Sign in</button></div></form>`
       : html`<div class="actions"><a class="button primary" href="/sign-in/start?${new URLSearchParams({ forge, next })}">Sign in with ${forge}</a></div>`;
   return page(
     "Sign in",
     ways.length === 0
-      ? html`<p>Nobody has been admitted yet. The first admin uses the link that <code>purser serve</code> printed when it started.</p>`
-      : html`<p>This server is for the people whom its admins have admitted.</p>${alert(problem)}${ways.map(wayView)}`,
+      ? html`<p class="quiet">Nobody has been admitted yet. The first admin uses the link that <code>purser serve</code> printed when it started.</p>`
+      : html`<p class="quiet">This server is for the people whom its admins have admitted.</p>${alert(problem)}${ways.map(wayView)}`,
   );
 }
 
@@ -56,20 +57,20 @@ export function setupView({ providers, callbackUrl, typed }: Setup, problem?: Pr
   );
   return page(
     "Set up this server",
-    html`<p>Sign in with your account at the team's forge, and you become the first admin. This link works once.</p>${alert(problem)}
-<form method="post">
+    html`<p class="quiet">Sign in with your account at the team's forge, and you become the first admin. This link works once.</p>${alert(problem)}
+<form method="post" class="stack">
 ${textField("host", "The forge's address", typed.host, "git.example.com")}
-<label>Its kind<select name="provider"><option value="">Detect from the address</option>${options}</select></label>
+${field("Its kind", html`<select name="provider"><option value="">Detect from the address</option>${options}</select>`)}
 <h2>An application, for everybody to sign in through</h2>
 <p class="hint">Register an OAuth application at the forge, with this as its callback URL:</p>
-${commands(callbackUrl)}
+<pre class="code-block">${callbackUrl}</pre>
 ${textField("clientId", "Client id", typed.clientId)}
 ${secretField("clientSecret", "Client secret")}
 <details><summary>Use a token instead</summary>
 <p class="hint">Without an application, each member signs in by pasting a token of their own. One can be added later.</p>
 ${secretField("token", "Your token")}
 </details>
-<div class="actions"><button class="primary">Continue</button></div>
+<div class="actions"><button class="button primary">Continue</button></div>
 </form>`,
   );
 }
@@ -77,51 +78,28 @@ ${secretField("token", "Your token")}
 export function onwardView(forge: string, url: string): View {
   return page(
     `Sign in at ${forge}`,
-    html`<p>The account that you sign in with becomes the first admin. If ${forge} does not know the application, go back and check its client id and callback URL.</p>
+    html`<p class="quiet">The account that you sign in with becomes the first admin. If ${forge} does not know the application, go back and check its client id and callback URL.</p>
 <div class="actions"><a class="button primary" href="${url}">Sign in with ${forge}</a></div>`,
-  );
-}
-
-export function homeView(
-  member: Member,
-  url: string,
-  chats: { connection: string; chat_user: string; name: string }[],
-): View {
-  const chatView = ({ connection, chat_user, name }: (typeof chats)[number]) =>
-    html`<form method="post" action="/unlink" class="row">${hidden("connection", connection)}${hidden("user", chat_user)}
-<span>${reveal(name)} on ${connection}</span><button>Unlink</button></form>`;
-  return page(
-    `Signed in as ${member.login}`,
-    html`<p class="terms">${member.role === "admin" ? "An admin" : "A member"} of this server, through ${member.connection}.</p>
-<h2>Use it from your terminal</h2>
-${commands(`export PURSER_SERVER=${url}`, "purser login")}
-${
-  member.role === "admin" &&
-  html`<h2>Then admit your team, and sign in its service account</h2>
-${commands("purser members add LOGIN", "purser members add NAME --org", `purser service login ${member.connection}`)}`
-}
-${chats.length > 0 && html`<h2>Chat users who act as you</h2>${chats.map(chatView)}`}
-<form method="post" action="/sign-out" class="actions"><button>Sign out</button></form>`,
   );
 }
 
 export function codeView(typed = "", problem?: Problem): View {
   return page(
     "Sign in a terminal",
-    html`<p>Enter the code that <code>purser login</code> shows you.</p>${alert(problem)}
-<form method="post" action="/device">
-<label>Code<input name="code" class="code" value="${typed}" placeholder="XXXX-XXXX" maxlength="20" required autofocus autocomplete="off" autocapitalize="characters" spellcheck="false"></label>
-<div class="actions"><button class="primary">Continue</button></div></form>`,
+    html`<p class="quiet">Enter the code that <code>purser login</code> shows you.</p>${alert(problem)}
+<form method="post" action="/device" class="stack">
+${field("Code", html`<input name="code" class="code" value="${typed}" placeholder="XXXX-XXXX" maxlength="20" required autofocus autocomplete="off" autocapitalize="characters" spellcheck="false">`)}
+<div class="actions"><button class="button primary">Continue</button></div></form>`,
   );
 }
 
 export function askerView({ login }: Member, code: string, name: string): View {
   return page(
     "Let this terminal act as you?",
-    html`<dl><dt>Code</dt><dd>${code}</dd><dt>It calls itself</dt><dd>${reveal(name)}</dd><dt>Will act as</dt><dd>${login}</dd></dl>
+    html`<dl class="facts"><dt>Code</dt><dd class="mono">${code}</dd><dt>It calls itself</dt><dd>${reveal(name)}</dd><dt>Will act as</dt><dd>${login}</dd></dl>
 <p>It will be able to do all that you can here. Go on only if you ran <code>purser login</code> yourself just now, and not if somebody sent you the code.</p>
 <form method="post" action="/device/answer" class="actions">${hidden("code", code)}
-<button name="answer" value="no">Refuse</button><button name="answer" value="yes" class="primary">Sign it in</button></form>`,
+<button name="answer" value="no" class="button">Refuse</button><button name="answer" value="yes" class="button primary">Sign it in</button></form>`,
   );
 }
 
@@ -131,14 +109,14 @@ export function chatLinkView(
 ): View {
   return page(
     "Is this you in chat?",
-    html`<dl><dt>Chat</dt><dd>${connection}</dd><dt>User</dt><dd>${reveal(name)} (${reveal(user)})</dd><dt>Will act as</dt><dd>${login}</dd></dl>
+    html`<dl class="facts"><dt>Chat</dt><dd>${connection}</dd><dt>User</dt><dd>${reveal(name)} (${reveal(user)})</dd><dt>Will act as</dt><dd>${login}</dd></dl>
 <p>Whatever that user asks of Purser will be done with your access. Go on only if Purser itself gave you this link, and not if somebody passed it on.</p>
-<form method="post" class="actions"><a class="button" href="/">Cancel</a><button class="primary">Link it</button></form>`,
+<form method="post" class="actions"><a class="button" href="/">Cancel</a><button class="button primary">Link it</button></form>`,
   );
 }
 
 export function doneView(title: string, text: string): View {
-  return page(title, html`<p>${text}</p>`);
+  return page(title, html`<p class="quiet">${text}</p>`);
 }
 
 export function troubleView({ message, fix }: Problem, back: string): View {

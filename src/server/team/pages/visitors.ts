@@ -4,6 +4,7 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { decrypt, encrypt } from "../../../identity/cipher.ts";
 import type { Member } from "../../../identity/principal.ts";
 import type { Services } from "../../api/context.ts";
+import { cookiePrefixAt, SIGNED_IN } from "../browsers.ts";
 import { holderOf } from "../callers.ts";
 import { daysFromNow } from "../device-codes.ts";
 import { ATTEMPT_LASTS_MS, type Attempt } from "../sign-in-flow.ts";
@@ -13,18 +14,16 @@ export type PageEnv = { Bindings: HttpBindings; Variables: { member: Member } };
 export type Visit = Context<PageEnv>;
 
 const BROWSER_DAYS = 14;
-const SIGNED_IN = "purser";
 const ATTEMPT = "purser-attempt";
 
 /** What browsers are known by: their cookies. */
 export class Visitors {
   readonly #services: Services;
-  /** Over HTTPS, the prefix keeps a neighbouring subdomain from setting one of these. */
   readonly #prefix: "host" | undefined;
 
   constructor(services: Services) {
     this.#services = services;
-    this.#prefix = services.team.requireServer().startsWith("https:") ? "host" : undefined;
+    this.#prefix = cookiePrefixAt(services.team.requireServer());
   }
 
   holder(c: Context) {

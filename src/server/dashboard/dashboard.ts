@@ -1,15 +1,18 @@
+import type { Server } from "node:http";
 import { join } from "node:path";
-import { getRequestListener } from "@hono/node-server";
 import { Failure, messageOf } from "../../platform/failure.ts";
-import { approvalRoutes, createPage, type PageParts, type Site } from "./app.ts";
+import { approvalRoutes, type PageParts, type Site } from "./approval-routes.ts";
 import { Links } from "./links.ts";
 import { type Listening, listenOnLoopback } from "./loopback.ts";
+import { type Opener, OwnBrowsers } from "./own-browsers.ts";
 
-/** The page on which a person sees approvals and uses a passkey. Nothing listens until a link is wanted. */
-export class ApprovalPage {
+/** Gives out links to the dashboard. On this machine's loopback, nothing listens until one is wanted. */
+export class Dashboard {
+  readonly browsers = new OwnBrowsers();
   readonly #parts: PageParts;
   readonly #portFile: string;
   readonly #publicUrl: string | undefined;
+  readonly #newServer = Promise.withResolvers<() => Server>();
   #listening: Promise<Listening> | undefined;
 
   constructor(parts: Omit<PageParts, "links">, masterKey: Buffer, dataFolder: string, publicUrl: string | undefined) {
@@ -18,19 +21,33 @@ export class ApprovalPage {
     this.#portFile = join(dataFolder, "page-port");
   }
 
+  /** The site calls the API, which is built after this. */
+  serveWith(newServer: () => Server): void {
+    this.#newServer.resolve(newServer);
+  }
+
+  /** Signs in the browser that opens it, once. */
+  async linkToEnter(opener: Opener): Promise<string> {
+    return `${await this.#origin()}/#enter=${this.browsers.invite(opener)}`;
+  }
+
+  pathTo(ids: string[]): string {
+    return this.#parts.links.pathTo(ids);
+  }
+
   /** Undefined when the page cannot be started, which must not keep a terminal from approving. */
   async linkTo(ids: string[]): Promise<string | undefined> {
     const { approvals, owner, bug } = this.#parts;
     const isOperators = () => approvals.find(owner, ids[0] ?? "").then(Boolean, () => false);
     const origin = this.#publicUrl && !(await isOperators()) ? this.#publicUrl : await this.#origin().catch(bug);
-    return origin ? origin + this.#parts.links.pathTo(ids) : undefined;
+    return origin ? origin + this.pathTo(ids) : undefined;
   }
 
   async linkToEnrolment(owner: string, token: string): Promise<string> {
     return `${(owner !== this.#parts.owner && this.#publicUrl) || (await this.#origin())}/enrol/${token}`;
   }
 
-  /** For a server, which shows everybody's but its operator's at its public URL. */
+  /** A server shows everybody's approvals at its public URL, and its operator's on the loopback. */
   routesFor(site: Site) {
     return approvalRoutes(this.#parts, site);
   }
@@ -46,14 +63,14 @@ export class ApprovalPage {
   }
 
   async #origin(): Promise<string> {
-    this.#listening ??= listenOnLoopback(this.#portFile, getRequestListener(createPage(this.#parts).fetch));
+    this.#listening ??= this.#newServer.promise.then((newServer) => listenOnLoopback(this.#portFile, newServer));
     try {
       return `http://localhost:${(await this.#listening).port}`;
     } catch (error) {
       this.#listening = undefined;
       throw new Failure({
         code: "page-unavailable",
-        message: `The approval page could not be started: ${messageOf(error)}.`,
+        message: `The dashboard could not be started: ${messageOf(error)}.`,
         fix: "Check that this machine's loopback interface is up.",
       });
     }

@@ -1,5 +1,5 @@
 import { readFile, writeFile } from "node:fs/promises";
-import { createServer, type RequestListener } from "node:http";
+import type { Server } from "node:http";
 import { listenOnLocalhost } from "../../platform/loopback.ts";
 import { reservePort } from "../../platform/own-ports.ts";
 
@@ -11,12 +11,12 @@ export interface Listening {
 }
 
 /** Listens on the port that `portFile` remembers, so that earlier links go on working, or else on a new one. */
-export async function listenOnLoopback(portFile: string, listener: RequestListener): Promise<Listening> {
+export async function listenOnLoopback(portFile: string, newServer: () => Server): Promise<Listening> {
   const remembered = Number(await readFile(portFile, "utf8").catch(() => 0));
   let failure: unknown;
   for (const port of [remembered, 0, 0, 0]) {
     try {
-      const listening = await listenOnBoth(port, listener);
+      const listening = await listenOnBoth(port, newServer);
       // Without the file the page still works, and only its links do not outlive the daemon.
       if (listening.port !== remembered) await writeFile(portFile, String(listening.port)).catch(() => {});
       return listening;
@@ -28,8 +28,8 @@ export async function listenOnLoopback(portFile: string, listener: RequestListen
 }
 
 /** Whoever held the other address of `localhost` would be sent the link, and share the page's origin. */
-async function listenOnBoth(wanted: number, listener: RequestListener): Promise<Listening> {
-  const create = () => Object.assign(createServer(listener), { maxConnections: MOST_CONNECTIONS });
+async function listenOnBoth(wanted: number, newServer: () => Server): Promise<Listening> {
+  const create = () => Object.assign(newServer(), { maxConnections: MOST_CONNECTIONS });
   const { port, servers } = await listenOnLocalhost(wanted, create);
   const release = reservePort(port);
   const close = () => {

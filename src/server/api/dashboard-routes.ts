@@ -1,0 +1,86 @@
+import { userInfo } from "node:os";
+import { z } from "zod";
+import { isAdmin, type Principal } from "../../identity/principal.ts";
+import { inboxOf } from "../dashboard/inbox.ts";
+import { recordChange } from "../team/record.ts";
+import { route } from "./route.ts";
+import { environment } from "./session-routes.ts";
+
+const forPeople = { forSessions: false, remote: "member" } as const;
+
+const memberIn = (principal: Principal) => (principal.kind === "person" ? principal.member : undefined);
+
+/** A container's user may have no name. */
+function ownLogin(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return "you";
+  }
+}
+
+export const dashboardRoutes = {
+  openDashboard: route({
+    method: "post",
+    path: "/dashboard",
+    summary: "Make a one-time link that signs a browser in to the dashboard on this machine.",
+    forSessions: false,
+    remote: "never",
+    input: z.object({ env: environment }),
+    handle: async ({ env }, { broker, network }) => ({ link: await broker.page.linkToEnter({ env, network }) }),
+  }),
+
+  describeViewer: route({
+    method: "get",
+    path: "/viewer",
+    summary: "Who is calling. The role, the forge and the URL are null on one's own machine.",
+    ...forPeople,
+    input: z.object({}),
+    async handle(_, { principal, team }) {
+      const member = memberIn(principal);
+      return {
+        login: member?.login ?? ownLogin(),
+        role: member?.role ?? null,
+        connection: member?.connection ?? null,
+        isAdmin: isAdmin(principal),
+        serverUrl: member ? team.requireServer() : null,
+      };
+    },
+  }),
+
+  readInbox: route({
+    method: "get",
+    path: "/inbox",
+    summary:
+      "What waits for the caller, and what else needs their attention. An admin also gets the service account's.",
+    ...forPeople,
+    input: z.object({}),
+    handle: (_, call) => inboxOf(call),
+  }),
+
+  listChatLinks: route({
+    method: "get",
+    path: "/chat-links",
+    summary: "The chat users who act as the caller.",
+    ...forPeople,
+    input: z.object({}),
+    handle: async (_, { accounts, principal }) =>
+      (await accounts.store.members.chatLinks({ owner: principal.owner })).map(({ connection, chat_user, name }) => ({
+        ...{ connection, name },
+        user: chat_user,
+      })),
+  }),
+
+  unlinkChat: route({
+    method: "post",
+    path: "/chat-links/remove",
+    summary: "Stop a chat user from acting as the caller.",
+    ...forPeople,
+    input: z.object({ connection: z.string().max(500), user: z.string().max(500) }),
+    async handle({ connection, user }, { accounts, principal }) {
+      await accounts.store.members.unlinkChat({ owner: principal.owner, connection, chat_user: user });
+      await recordChange(accounts, principal, "unlink-chat", `${user} on ${connection}`);
+      return {};
+    },
+  }),
+};

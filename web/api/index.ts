@@ -1,0 +1,4 @@
+export { call, download, type Input, type Operation, type Output, openSocket, problemOf, stream } from "./client.ts";
+export { onServer, styleNonce } from "./page.ts";
+export { queries, useAction, useApi } from "./queries.ts";
+export { useViewer, type Viewer } from "./viewer.ts";

@@ -1,0 +1,16 @@
+export { reveal } from "../../src/platform/reveal.ts";
+export { pathTo, usePathParam, useSearchParam } from "./address.ts";
+export { Avatar, Badge, Emblem, Status, type Tone } from "./badge.tsx";
+export { Button, LinkButton } from "./button.tsx";
+export { classes } from "./classes.ts";
+export { CodeBlock, Command, CopyButton } from "./code.tsx";
+export { ConfirmButton, Dialog } from "./dialog.tsx";
+export { Field, Form, SearchBox, Segmented, Switch } from "./form.tsx";
+export { capitalised, compact, duration, money, plural } from "./format.ts";
+export { ExternalLink, Link, useGo } from "./link.tsx";
+export { Markdown } from "./markdown.tsx";
+export { Card, Facts, Page, Section, Stats, Tabs } from "./page.tsx";
+export { Empty, Loaded, Loading, Notice, ProblemNote, Trouble } from "./states.tsx";
+export { type Column, Table } from "./table.tsx";
+export { Time } from "./time.tsx";
+export { toast, toastProblem } from "./toasts.tsx";
