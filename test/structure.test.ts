@@ -7,7 +7,7 @@ import { CHAT_MANIFESTS, FORGE_MANIFESTS } from "../src/providers/manifests.ts";
 
 /** The folders of src/. Each may import those after it. */
 const LAYERS =
-  `cli server workflows stacks review agents sessions broker egress sandbox workspace identity providers store
+  `cli server workflows stacks review hosts agents sessions broker egress sandbox workspace identity providers store
   gate routing roles policy git platform`.split(/\s+/);
 
 const REGISTRY = ["providers/registry.ts", "providers/manifests.ts"];

@@ -80,6 +80,11 @@ export interface GitOptions extends Streams {
   settings?: Setting[];
 }
 
+/** For a bare repository that has no setting but Purser's. Of `env`, only the PATH is used. */
+export function bareGit(gitDir: string, { PATH }: Environment): GitOptions {
+  return { cwd: gitDir, env: { PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_DIR: gitDir } };
+}
+
 /** Settings as variables, after any that `env` already holds. Unlike `-c`, these reach every git in a script. */
 export function withSettings<E extends Environment>(env: E, settings: Setting[]): E & Record<string, string> {
   const first = Number(env.GIT_CONFIG_COUNT ?? 0);

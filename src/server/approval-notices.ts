@@ -1,10 +1,9 @@
 import type { Notice } from "../sessions/console.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Services } from "./api/context.ts";
-import { notifyDesktop } from "./desktop.ts";
 
 /** Tells the desktop of each new approval, and keeps every session's terminal told of what it and its children await. */
-export function announceApprovals({ accounts, broker, runner, log }: Services): void {
+export function announceApprovals({ accounts, broker, hosts, log }: Services): void {
   async function refresh(owner: string, family: string): Promise<void> {
     const [members, pending] = await Promise.all([
       accounts.store.sessions.where({ owner, family }),
@@ -30,21 +29,29 @@ export function announceApprovals({ accounts, broker, runner, log }: Services): 
           id,
         ));
     const askerOf = ({ session }: Notice) => members.find(({ name }) => name === session);
-    for (const { id } of members)
-      runner.live(id)?.console.announce(notices.filter((notice) => isWithin(askerOf(notice), id)));
+    const telling = members
+      .filter(({ state }) => state === "running")
+      .map((member) => {
+        const own = notices.filter((notice) => isWithin(askerOf(notice), member.id));
+        return hosts.tell(member, (host) => host.announce(member.id, own));
+      });
+    await Promise.all(telling);
   }
 
+  async function notify(id: string, text: string): Promise<void> {
+    const [session] = await accounts.store.sessions.where({ id });
+    if (session) await hosts.tell(session, (host) => host.notify(id, text));
+  }
+
+  const complain = (err: unknown) => log.error({ err }, "an approval was not announced");
   // One at a time, so that an older list never replaces a newer.
   let latest = Promise.resolve();
   const changed = (owner: string, family: string) => {
-    latest = latest
-      .then(() => refresh(owner, family))
-      .catch((err) => log.error({ err }, "an approval was not announced"));
+    latest = latest.then(() => refresh(owner, family)).catch(complain);
   };
   broker.approvals.on("decided", (owner, { family }) => changed(owner, family));
   broker.approvals.on("asked", ({ owner, session }, { id, family, summary }) => {
     changed(owner, family);
-    const live = session && runner.live(session.id);
-    if (live) notifyDesktop(live.host.env, `${session.name}: ${summary}. To answer: purser approve ${id}`);
+    if (session) notify(session.id, `${session.name}: ${summary}. To answer: purser approve ${id}`).catch(complain);
   });
 }

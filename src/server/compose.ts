@@ -1,17 +1,12 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { AgentRuns } from "../agents/acp/runs.ts";
-import { Meter } from "../agents/metering/meter.ts";
-import { ReportDesk } from "../agents/tools/reporting.ts";
-import { GATEWAY_ADDRESS } from "../egress/address-book.ts";
+import { Hosts } from "../hosts/hosts.ts";
+import { createNodeHalf } from "../hosts/node-half.ts";
 import { loadMasterKey } from "../identity/master-key.ts";
 import { Vault } from "../identity/vault.ts";
 import { type Environment, type Paths, reviewKeyFile } from "../platform/paths.ts";
 import { Upstreams } from "../platform/upstream.ts";
-import { SandboxPool } from "../sandbox/pool.ts";
-import { AuditBuffer } from "../sessions/audit-buffer.ts";
-import { SessionRunner } from "../sessions/runner.ts";
 import { openStore } from "../store/open.ts";
 import { Runs } from "../workflows/engine/runs.ts";
 import { type Api, createApi } from "./api/app.ts";
@@ -34,7 +29,6 @@ import { Inbox } from "./events/inbox.ts";
 import { tidyAfter } from "./run-leftovers.ts";
 import { Team } from "./team/team.ts";
 import { UserConfigFile } from "./user-config.ts";
-import { Watchdogs } from "./watchdogs.ts";
 import { workflowsOf } from "./workflows.ts";
 
 /** Builds both halves and joins them. Call it only while holding the daemon's lock. */
@@ -66,33 +60,29 @@ export async function compose(
   writeFileSync(reviewKeyFile(paths), broker.reviewKey);
   await broker.driver.resume();
 
-  const audit = new AuditBuffer(control.audit, (err) => log.error({ err }, "the audit could not be written"));
-  const books = createBooks(accounts, ({ problem }) => log.warn({ problem }, "a session was left without a title"));
-  const meter = new Meter(books, (err) => log.error({ err }, "metering failed"));
-  accounts.ownCalls.on("counted", (month, line) => meter.charge(month, line));
-  const backend = new SandboxPool(GATEWAY_ADDRESS);
-  const agents = new AgentRuns({ store: store.transcripts, endSession: (id) => void runner.stop(id) });
-  const runner = new SessionRunner({
-    ...{ paths, control, backend, upstreams, audit, log },
-    node,
-    models: meter,
-    cliFolder: copyCli(join(paths.data, "cli")),
+  const own = createNodeHalf({
+    ...{ node, paths, env, control, upstreams, log },
+    books: createBooks(accounts, ({ problem }) => log.warn({ problem }, "a session was left without a title")),
+    transcripts: store.transcripts,
     async serveApi(folder, principal) {
       const server = await listen(api, services, { folder, name: SESSION_SOCKET, principal });
       return () => server.close().closeAllConnections();
     },
   });
+  const unasked = (err: unknown) => log.error({ err }, "a node could not be asked");
+  const hosts = new Hosts({ own, store, control, network: team.network, complain: unasked });
+  accounts.ownCalls.on("counted", (month, line) => hosts.everywhere((host) => host.charge(month, line)).catch(unasked));
   const runs = new Runs({
     ...{ store, node, key, location: database("runs.db") },
     workflows: () => workflowsOf(services),
-    stopSession: (id) => runner.stop(id),
+    stopSession: (id) => hosts.stop(id),
     tidy: (run, mayRetry) => tidyAfter(services, run, mayRetry),
     complain: (err) => log.error({ err }, "a run met an error"),
   });
   const events = new Inbox({ store, node, complain: (err) => log.error({ err }, "an event was not handled") });
   const hooks = new Hooks({ accounts, events, key, complain: (err) => log.error({ err }, "a poll failed") });
   const services: Services = {
-    ...{ paths, accounts, broker, runner, meter, agents, runs, backend, audit, log, shutDown },
+    ...{ paths, accounts, broker, hosts, runs, log, shutDown },
     events,
     hooks,
     chats: new Chats({ accounts, team, events, hooks, log }),
@@ -101,7 +91,6 @@ export async function compose(
       () => services,
       (err) => log.error({ err }, "an automation was not started"),
     ),
-    reports: new ReportDesk(),
     team,
   };
   const api = createApi(services);
@@ -110,10 +99,6 @@ export async function compose(
   events.subscribe("chat", (event) => onChatEvent(services, event));
   announceApprovals(services);
   wakeWaitingRuns(services);
-  const watchdogs = new Watchdogs(services);
-  meter.observe(watchdogs);
-  meter.observe(agents);
-  agents.onStart((agent) => void watchdogs.follow(agent));
   return { services, api };
 }
 
@@ -121,13 +106,4 @@ function nodeId(dataFolder: string): string {
   const file = join(dataFolder, "node-id");
   if (!existsSync(file)) writeFileSync(file, crypto.randomUUID(), { flush: true });
   return readFileSync(file, "utf8");
-}
-
-function copyCli(folder: string): string {
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder);
-  for (const name of readdirSync(import.meta.dirname).filter((each) => /^cli.*\.cjs$/.test(each))) {
-    copyFileSync(join(import.meta.dirname, name), join(folder, name));
-  }
-  return folder;
 }

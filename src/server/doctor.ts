@@ -1,10 +1,12 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import type { Hosts } from "../hosts/hosts.ts";
 import { Failure, type Problem } from "../platform/failure.ts";
 import type { Environment, Paths } from "../platform/paths.ts";
 import type { Gauge, SandboxBackend } from "../sandbox/backend.ts";
 import { defaultLimits } from "../sessions/limit-watch.ts";
+import type { SessionRecord } from "../store/sessions.ts";
 import { removeWorkspace } from "../workspace/create.ts";
 import { describeLimits } from "./limit-report.ts";
 import type { UserConfigFile } from "./user-config.ts";
@@ -47,6 +49,14 @@ export async function runChecks(
     }
   }
   return [...results, ...Object.entries(limits).map(([name, detail]) => ({ name, detail }))];
+}
+
+/** Each running session, and the one that ended last. */
+export async function protectionChecks(hosts: Hosts, records: SessionRecord[]): Promise<Check[]> {
+  const last = records.toSorted((one, other) => (one.endedAt ?? 0) - (other.endedAt ?? 0)).at(-1);
+  const shown = records.filter((record) => record.state === "running" || record === last);
+  const glances = await hosts.glance(shown, false);
+  return glances.map(({ watchdog }, index) => ({ name: `watchdog in ${shown[index]?.name}`, detail: watchdog.detail }));
 }
 
 async function probeSandbox(

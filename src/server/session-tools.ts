@@ -1,5 +1,6 @@
 import { BUILT_IN_AGENT_NAMES } from "../agents/catalogue.ts";
 import { parseRemoteUrl } from "../git/remote-url.ts";
+import { isEmptyPlace } from "../hosts/for-others.ts";
 import { Failure } from "../platform/failure.ts";
 import { layerSettings, type RunSettings } from "../policy/settings.ts";
 import { projectFolder } from "../sessions/dependencies/project.ts";
@@ -9,30 +10,38 @@ import type { Origin, RunIdentity } from "../workflows/engine/workflow.ts";
 import { agentGrant, type Staffing } from "../workflows/steps/grants.ts";
 import type { RunTrace, SessionTools } from "../workflows/steps/scene.ts";
 import type { RunRepository } from "../workflows/steps/sessions.ts";
-import { withAgent, withEarlierAgent } from "./api/agent-start.ts";
+import { setupOf, withAgent } from "./api/agent-start.ts";
 import type { Call, Services } from "./api/context.ts";
 import type { Accounts } from "./control/accounts.ts";
 import { repositoryAt } from "./control/repository-names.ts";
 import { layeredSettings } from "./control/settings-layers.ts";
 
-export function traceTools({ paths, runner, accounts }: Services, owner: string): RunTrace["tools"] {
-  const sessionNamed = async (name: string) => (await accounts.store.sessions.where({ owner, name }))[0];
-  return { dataFolder: paths.data, runner, sessionNamed };
+export function traceTools({ paths, hosts, accounts }: Services, owner: string): RunTrace["tools"] {
+  const { sessions } = accounts.store;
+  return {
+    ...{ dataFolder: paths.data, hosts },
+    sessionNamed: async (name) => (await sessions.where({ owner, name }))[0],
+    async writeOff({ id, name }) {
+      const aside = `${name}-lost-${id.slice(0, 4)}`;
+      await sessions.end(id, "interrupted", null);
+      await sessions.rename(id, aside);
+      return aside;
+    },
+  };
 }
 
 /** A run starts sessions as its owner would have from the command line. */
 export function sessionToolsFor(services: Services, { owner, origin }: Omit<RunIdentity, "id">): SessionTools {
-  const { agents, reports } = services;
   const call: Call = { ...services, principal: { kind: "person", owner }, network: origin.network };
   return {
-    ...{ ...traceTools(services, owner), agents, reports },
+    ...traceTools(services, owner),
     allowance: async (staffing, repository) => ({
       ...(await ownSettings(call, staffing)),
       project: await acceptedFor(call, repository),
     }),
     committer: (url) => committerAt(services, owner, url),
-    withAgent: (request) => withAgent(call, request),
-    withEarlierAgent: (record, request, prompt) => withEarlierAgent(call, record, request, { prompt }),
+    withAgent: (host, request) => withAgent(call, host, request),
+    setupOf: (agent) => setupOf(call, agent),
   };
 }
 
@@ -110,13 +119,14 @@ export async function settleStaffing(
   const { agents } = call.accounts.config.read();
   const staffing = withProfile(call, asked, usualProfile);
   const own = await ownSettings(call, staffing);
+  const host = isEmptyPlace(origin) ? await call.hosts.sample() : call.hosts.own.host;
   const failures: Failure[] = [];
   const named = own.settings.agent;
   for (const agent of named ? [named] : new Set([...BUILT_IN_AGENT_NAMES, ...Object.keys(agents)])) {
     const settings = { ...agentGrant({ ...own, project: {} }, { mode: "read-only", setup: false }), agent };
     const request = { ...origin, settings, prompt: "", command: [], accept: false, separateErrors: true, detach: true };
     try {
-      await withAgent(call, request);
+      await withAgent(call, host, request);
       return { ...staffing, agent };
     } catch (error) {
       if (named || !(error instanceof Failure)) throw error;

@@ -126,6 +126,7 @@ export interface Control {
   reopen(session: SessionRef, command: string[]): Promise<Reopened>;
   /** The first of these variables whose value holds a credential of the session's owner. */
   heldAmong(id: string, variables: Record<string, string>): Promise<HeldCredential | undefined>;
+  session(id: string): Promise<SessionRecord | undefined>;
   /** Undefined once the session, or any ancestor, has ended. */
   lease(id: string): Promise<Lease | undefined>;
   /** Tokens for reading. Told of one that the forge rejected, it renews it if it can. */

@@ -92,6 +92,21 @@ export class SessionStore {
     return new Map(rows.map(({ id, name }) => [id, name]));
   }
 
+  /** How many sessions run on each node that has any. */
+  async runningByNode(): Promise<Map<string, number>> {
+    const rows = await this.#db
+      .selectFrom("sessions")
+      .select(({ fn }) => ["node", fn.countAll().as("running")])
+      .where("state", "=", "running")
+      .groupBy("node")
+      .execute();
+    return new Map(rows.map(({ node, running }) => [node, Number(running)]));
+  }
+
+  async rename(id: string, name: string): Promise<void> {
+    await this.#db.updateTable("sessions").set({ name }).where("id", "=", id).execute();
+  }
+
   /** False when the grant is no longer `from`, or the session has ended. */
   async replaceGrant(id: string, from: Grant, to: Grant): Promise<boolean> {
     const { numUpdatedRows } = await this.#db

@@ -161,14 +161,14 @@ async function publish(context: Context, change: ChangeTarget, subject: ReviewSu
     const { actorOn, publisher } = context.tools;
     // A step that has failed is tried again only by a person. One that a crash cut short is not theirs to answer for.
     const tries = journalOf<"begun" | "unknown">(context, key);
-    const last = tries.read().at(-1);
-    tries.add("begun");
+    const last = (await tries.read()).at(-1);
+    await tries.add("begun");
     const again = last === undefined ? change.attended : last === "unknown";
     const on = { path: change.path, number: change.number };
     const publication = await publisher
       .publish(await actorOn(change), on, subject, { again })
-      .catch((error: unknown) => {
-        if (error instanceof Failure && error.problem.code === "outcome-unknown") tries.add("unknown");
+      .catch(async (error: unknown) => {
+        if (error instanceof Failure && error.problem.code === "outcome-unknown") await tries.add("unknown");
         throw error;
       });
     if (publication.outcome === "superseded") return { publication };

@@ -26,7 +26,7 @@ export async function automationHost(url?: string, home = mkdtempSync(join(tmpdi
   const close = () =>
     (closing ??= (async () => {
       await Promise.all([services.events.close(), services.automations.close()]);
-      await Promise.all([services.runs.close(), services.runner.close(), services.broker.driver.close()]);
+      await Promise.all([services.runs.close(), services.hosts.own.close(), services.broker.driver.close()]);
       await services.accounts.store.close();
       expect(errors).toEqual([]);
     })());

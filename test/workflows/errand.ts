@@ -11,14 +11,14 @@ const errand = defineWorkflow({
   name: "errand",
   version: 1,
   input: z.object({}),
-  async run({ phase, step, waitUntil, origin, tools: { runner, accounts } }) {
+  async run({ phase, step, waitUntil, origin, tools: { hosts, accounts } }) {
     const allowed = (what) => existsSync(join(origin.env.HOME, what));
     await phase("Working");
     await step("work", async ({ adopt }) => {
       const command = ["sh", "-c", `echo kept > notes.txt; ${allowed("finish") ? "" : "exec sleep 7300"}`];
       const request = { ...origin, command, settings: {}, accept: false, separateErrors: false, detach: true };
-      const { record } = await runner.start({ principal: LOCAL_PERSON, network: origin.network }, request);
-      const ended = runner.live(record.id)?.ended;
+      const { record } = await hosts.own.host.start({ principal: LOCAL_PERSON, network: origin.network }, request);
+      const ended = hosts.own.host.finish(record.id);
       await adopt(record);
       const used = { calls: 1, estimatedCalls: 0, input: 900, output: 100, cacheRead: 0, cacheWrite: 0, usd: 0.25 };
       await accounts.store.usage.add([record.id], { connection: "router", model: "m", billing: "priced", ...used });

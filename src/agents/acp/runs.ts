@@ -26,6 +26,14 @@ export interface RunsParts {
   endSession(id: string): void;
 }
 
+async function closeTranscript(store: EventStore, { id, name }: SessionRecord, isDriven = () => false) {
+  const last = await store.last(id);
+  if (!last || last.type === "ended" || isDriven()) return last?.sequence ?? 0;
+  const outcome = { kind: "failed", problem: problemsOf(name, "", undefined).interrupted() } as const;
+  await store.append(id, [{ sequence: last.sequence + 1, time: last.time, type: "ended", outcome }]);
+  return last.sequence + 1;
+}
+
 /** The agents that this node drives. */
 export class AgentRuns implements DrivenAgents, TrafficObserver {
   readonly #parts: RunsParts;
@@ -74,12 +82,8 @@ export class AgentRuns implements DrivenAgents, TrafficObserver {
   }
 
   /** Gives a transcript whose daemon died the end that it lacks. Returns its last sequence number. */
-  async closeInterrupted({ id, name }: SessionRecord): Promise<number> {
-    const last = await this.#parts.store.last(id);
-    if (!last || last.type === "ended" || this.#running.has(id)) return last?.sequence ?? 0;
-    const outcome = { kind: "failed", problem: problemsOf(name, "", undefined).interrupted() } as const;
-    await this.#parts.store.append(id, [{ sequence: last.sequence + 1, time: last.time, type: "ended", outcome }]);
-    return last.sequence + 1;
+  closeInterrupted(record: SessionRecord): Promise<number> {
+    return closeTranscript(this.#parts.store, record, () => this.#running.has(record.id));
   }
 
   async #prepareDriver(

@@ -48,43 +48,59 @@ export const badReport = (message: string, fix: string) => new Failure({ code: "
 const MOST_CALLS = 2000;
 const MOST_CHARACTERS = 4_000_000;
 
-export interface Counter {
-  tools: ReportingTools;
-  reports: Report[];
-  /** Stores a report, before the agent hears that it was taken. */
-  keep(report: Report): void;
+/** A report as it is stored, with what it takes to know its call again. */
+export interface Taken {
+  report: Report;
+  call: string;
+  answer: string;
 }
 
-/** Takes the calls of the sessions that have been given tools. Anything in a session can call, so all is checked here. */
+/** Takes the calls of one turn's agent. Anything in its session can call, so all is checked here. */
 export class ReportDesk {
-  readonly #counters = new Map<string, Counter & { calls: number; characters: number }>();
+  readonly #tools: ReportingTools;
+  readonly #taken: Taken[];
+  readonly #keep: (taken: Taken) => Promise<void>;
+  #calls = 0;
+  #characters = 0;
 
-  /** Returns what closes it. */
-  open(session: string, counter: Counter): () => void {
-    this.#counters.set(session, { ...counter, calls: 0, characters: 0 });
-    return () => void this.#counters.delete(session);
+  /** `keep` stores a report, before the agent hears that it was taken. */
+  constructor(tools: ReportingTools, earlier: Taken[], keep: (taken: Taken) => Promise<void>) {
+    this.#tools = tools;
+    this.#taken = [...earlier];
+    this.#keep = keep;
   }
 
-  async take(session: string | undefined, name: string, given: unknown): Promise<string> {
-    const counter = this.#counters.get(session ?? "");
-    const tool = counter && Object.hasOwn(counter.tools, name) ? counter.tools[name] : undefined;
-    if (!counter || !tool) throw noSuchTool(name);
-    const parsed = tool.input.safeParse(given);
+  get reports(): Report[] {
+    return this.#taken.map(({ report }) => report);
+  }
+
+  /** Nothing is taken once `closed` is aborted. */
+  async take({ id, tool: name, input }: Report & { id: string }, closed: AbortSignal): Promise<string> {
+    closed.throwIfAborted();
+    const before = this.#taken.find(({ call }) => call === id);
+    if (before) return before.answer;
+    const tool = Object.hasOwn(this.#tools, name) ? this.#tools[name] : undefined;
+    if (!tool) throw noSuchTool(name);
+    const parsed = tool.input.safeParse(input);
     if (!parsed.success) throw usageFailure(z.prettifyError(parsed.error), "See the tool's schema.");
-    counter.characters += JSON.stringify(parsed.data).length;
-    if (++counter.calls > MOST_CALLS || counter.characters > MOST_CHARACTERS)
+    this.#characters += JSON.stringify([id, parsed.data]).length;
+    if (++this.#calls > MOST_CALLS || this.#characters > MOST_CHARACTERS)
       throw badReport("This turn has reported more than Purser will take.", "End your turn.");
 
-    const answer = (await tool.answer?.(parsed.data, counter.reports)) ?? "Recorded.";
-    if (this.#counters.get(session ?? "") !== counter) throw noSuchTool(name);
-    const report = { tool: name, input: parsed.data };
-    counter.keep(report);
-    counter.reports.push(report);
+    const answer = (await tool.answer?.(parsed.data, this.reports)) ?? "Recorded.";
+    closed.throwIfAborted();
+    const taken = { report: { tool: name, input: parsed.data }, call: id, answer };
+    // At once, so that the next call is judged with this one among those before it.
+    this.#taken.push(taken);
+    await this.#keep(taken).catch((error: unknown) => {
+      this.#taken.splice(this.#taken.indexOf(taken), 1);
+      throw error;
+    });
     return answer;
   }
 }
 
-function noSuchTool(name: string): Failure {
+export function noSuchTool(name: string): Failure {
   return new Failure({
     code: "no-such-tool",
     message: `This caller has no tool called ${printable(name)}.`,

@@ -1,10 +1,11 @@
 import { Readable } from "node:stream";
 import { z } from "zod";
-import { Failure, usageFailure } from "../../platform/failure.ts";
+import { storedEvents } from "../../agents/acp/transcript.ts";
+import { notDriven } from "../../hosts/problems.ts";
 import { agentSettings, promptSchema, turnLimitSettings } from "../../policy/agent-settings.ts";
-import { notDriven, otherModel, withEarlierAgent } from "./agent-start.ts";
+import { otherModel, setupOf } from "./agent-start.ts";
 import { sessionNamed } from "./context.ts";
-import { withFilesOf } from "./return-routes.ts";
+import { resumeThere } from "./return-routes.ts";
 import { route } from "./route.ts";
 import { environment, named, viewOf } from "./session-routes.ts";
 
@@ -22,39 +23,16 @@ export const agentRoutes = {
       settings: z.strictObject(turnLimitSettings).default({}),
       detach: z.boolean().default(false),
     }),
-    handle: ({ name, prompt, model, env, settings, detach }, call) =>
-      withFilesOf(call, name, async ({ id }) => {
-        const agent = call.agents.find(id);
-        const live = call.runner.live(id);
-        if (live && !agent) throw notDriven(name);
-        const record = await sessionNamed(call, name);
-        const after = await call.agents.closeInterrupted(record);
-        if (agent && !agent.ending) {
-          if (model || Object.keys(settings).length > 0)
-            throw usageFailure(
-              "Limits and the model cannot change while the agent runs.",
-              "Leave them out, or wait for it to end.",
-            );
-          void agent.prompt(prompt);
-          return { session: { ...viewOf(record, []), name }, notes: [], resumed: false, after };
-        }
-        await live?.ended;
-        if (call.principal.kind === "session") {
-          const fix = "Start another child, or ask the user to resume it.";
-          throw new Failure({ code: "session-ended", message: `${name} has ended.`, fix });
-        }
-        const request = { env, detach, command: [], settings: {}, separateErrors: true };
-        const choice = model ? await otherModel(call, record, model) : undefined;
-        const steered = withEarlierAgent(call, record, request, { prompt, limits: settings, choice });
-        const opened = await call.runner.resume(call, await sessionNamed(call, name), steered);
-        const startsAfter = call.agents.find(id)?.startsAfter ?? after;
-        return {
-          session: { ...viewOf(opened.record, []), name },
-          notes: opened.notes,
-          resumed: true,
-          after: startsAfter,
-        };
-      }),
+    async handle({ name, prompt, model, env, settings, detach }, call) {
+      const found = await sessionNamed(call, name);
+      const driven = await (await call.hosts.of(found)).agentOf(found.id);
+      if (driven === undefined) throw notDriven(name);
+      const choice = model ? await otherModel(call, found, driven, model) : undefined;
+      const agent = { ...setupOf(call, driven), prompt, limits: settings, choice };
+      const request = { env, detach, agent, command: [], settings: {}, separateErrors: true };
+      const { record, notes, started, after } = await resumeThere(call, found, request);
+      return { session: { ...viewOf(record, []), name }, notes, resumed: started, after };
+    },
   }),
 
   cancelAgent: route({
@@ -65,12 +43,10 @@ export const agentRoutes = {
     remote: "member",
     input: named,
     async handle({ name }, call) {
-      const { id } = await sessionNamed(call, name);
-      const [agent, live] = [call.agents.find(id), call.runner.live(id)];
-      if (!agent) throw notDriven(name);
-      agent.cancel();
-      if (agent.staysOpen) return {};
-      return { outcome: await agent.ended, ending: await live?.ended };
+      const record = await sessionNamed(call, name);
+      const cancelled = await (await call.hosts.of(record)).cancel(record.id);
+      if (!cancelled) throw notDriven(name);
+      return { outcome: cancelled.outcome, ending: cancelled.ending };
     },
   }),
 
@@ -86,10 +62,16 @@ export const agentRoutes = {
     }),
     async handle({ name, after, follow }, call) {
       const record = await sessionNamed(call, name);
-      const last = record.state === "running" ? undefined : await call.agents.closeInterrupted(record);
+      const { hosts, accounts } = call;
+      const isRunning = record.state === "running";
+      const last = isRunning ? undefined : await hosts.tell(record, (host) => host.closeTranscript(record.id));
       if (last === 0) throw notDriven(name);
+      const events =
+        follow && isRunning
+          ? await (await hosts.of(record)).follow(record.id, after)
+          : storedEvents(accounts.store.transcripts, record.id, after);
       async function* lines() {
-        for await (const event of call.agents.events(record.id, after, follow)) yield `${JSON.stringify(event)}\n`;
+        for await (const event of events) yield `${JSON.stringify(event)}\n`;
       }
       return Readable.from(lines());
     },

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Approval, noSuchApproval } from "../../broker/approvals.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Call } from "./context.ts";
+import { callingSession } from "./context.ts";
 import { route } from "./route.ts";
 
 export const LONG_POLL_MS = 25_000;
@@ -10,15 +11,15 @@ const id = z.string().max(100);
 const batch = z.object({ ids: z.array(id).min(1).max(50) });
 
 /** A person sees all their approvals. A session sees its family's. */
-function visibleTo({ principal, runner }: Call): (approval: Approval) => boolean {
-  if (principal.kind === "person") return () => true;
-  const own = runner.live(principal.session)?.record.family;
+async function visibleTo(call: Call): Promise<(approval: Approval) => boolean> {
+  if (call.principal.kind === "person") return () => true;
+  const own = (await callingSession(call))?.record.family;
   return ({ family }) => family === own;
 }
 
 async function findVisible(call: Call, typed: string): Promise<Approval> {
   const approval = await call.broker.approvals.find(call.principal.owner, typed);
-  if (visibleTo(call)(approval)) return approval;
+  if ((await visibleTo(call))(approval)) return approval;
   throw noSuchApproval(typed);
 }
 
@@ -31,7 +32,7 @@ export const approvalRoutes = {
     remote: "member",
     input: z.object({}),
     async handle(_, call) {
-      const pending = (await call.broker.approvals.pending(call.principal.owner)).filter(visibleTo(call));
+      const pending = (await call.broker.approvals.pending(call.principal.owner)).filter(await visibleTo(call));
       return Promise.all(
         pending.map(async ({ id, action, summary, session }) => ({
           ...{ id, action, summary, session },

@@ -1,15 +1,10 @@
 import type { Logger } from "pino";
-import type { AgentRuns } from "../../agents/acp/runs.ts";
-import type { Meter } from "../../agents/metering/meter.ts";
-import type { ReportDesk } from "../../agents/tools/reporting.ts";
+import type { Hosts } from "../../hosts/hosts.ts";
 import { isAdmin, isRemote, LOCAL_PERSON, type Principal } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { NetworkSettings } from "../../platform/network-settings.ts";
 import type { Paths } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
-import type { SandboxBackend } from "../../sandbox/backend.ts";
-import type { AuditBuffer } from "../../sessions/audit-buffer.ts";
-import type { SessionRunner } from "../../sessions/runner.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import type { Runs } from "../../workflows/engine/runs.ts";
 import type { Automations } from "../automations/automations.ts";
@@ -29,18 +24,13 @@ export interface Services {
   accounts: Accounts;
   broker: Broker;
   team: Team;
-  runner: SessionRunner;
-  meter: Meter;
-  agents: AgentRuns;
-  reports: ReportDesk;
+  hosts: Hosts;
   runs: Runs;
   automations: Automations;
   events: Inbox;
   hooks: Hooks;
   chats: Chats;
   threads: Relay;
-  backend: SandboxBackend;
-  audit: AuditBuffer;
   log: Logger;
   /** Ends every session, and then the daemon. */
   shutDown(): void;
@@ -101,6 +91,11 @@ export async function sessionNamed(call: Asking, name: string): Promise<SessionR
     message: `There is no session called ${printable(name)}.`,
     fix: "purser sessions lists them. One that changed nothing is removed when it ends.",
   });
+}
+
+/** The session that is calling, if one is, and it still runs. */
+export async function callingSession({ hosts, principal }: Pick<Call, "hosts" | "principal">) {
+  return principal.kind === "session" ? hosts.live(principal.session) : undefined;
 }
 
 function unlessUnknown(error: unknown): undefined {

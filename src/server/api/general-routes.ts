@@ -2,10 +2,9 @@ import { z } from "zod";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { withItems } from "../../store/paging.ts";
 import { alreadyServed } from "../daemon-lock.ts";
-import { runChecks } from "../doctor.ts";
+import { protectionChecks, runChecks } from "../doctor.ts";
 import { ownerNames } from "../team/names.ts";
-import { protectionChecks } from "../watchdogs.ts";
-import { visibleSessions } from "./context.ts";
+import { callingSession, visibleSessions } from "./context.ts";
 import { ownerAsked, pageInput, whoseInput, word } from "./paging.ts";
 import { route } from "./route.ts";
 import { environment, viewOf } from "./session-routes.ts";
@@ -27,7 +26,7 @@ export const generalRoutes = {
     }),
     async handle(query, call) {
       const { store } = call.accounts;
-      await call.audit.flush();
+      await call.hosts.flush();
       const page = await store.audit.page({ ...query, owner: await ownerAsked(call, query) });
       const names = query.all || query.member !== undefined ? await ownerNames(store) : undefined;
       const entries = page.items.map(({ id, owner, time, session, action, target, decision, reason, flag, actor }) => ({
@@ -46,15 +45,15 @@ export const generalRoutes = {
     forSessions: true,
     remote: "never",
     input: z.object({}),
-    async handle(_, { accounts, meter, runner, principal }) {
-      const live = principal.kind === "session" ? runner.live(principal.session) : undefined;
+    async handle(_, call) {
+      const live = await callingSession(call);
       if (!live) throw usageFailure("The caller is not a session.", "Use purser sessions.");
       const { id } = live.record;
-      await meter.settled();
+      await live.host.flush();
       return {
-        spending: (await accounts.store.usage.of({ id })).get(id) ?? null,
-        session: viewOf({ ...live.record, grant: live.access.grant }, []),
-        refusals: live.access.refusals.list(),
+        spending: (await call.accounts.store.usage.of({ id })).get(id) ?? null,
+        session: viewOf(live.record, []),
+        refusals: live.refusals,
       };
     },
   }),
@@ -67,8 +66,8 @@ export const generalRoutes = {
     remote: "never",
     input: z.object({ env: environment }),
     handle: async ({ env }, call) => [
-      ...(await runChecks(call.paths, call.accounts.config, call.backend, env)),
-      ...protectionChecks(call, await visibleSessions(call)),
+      ...(await runChecks(call.paths, call.accounts.config, call.hosts.own.backend, env)),
+      ...(await protectionChecks(call.hosts, await visibleSessions(call))),
     ],
   }),
 
@@ -79,12 +78,12 @@ export const generalRoutes = {
     forSessions: false,
     remote: "never",
     input: z.object({ force: z.boolean().default(false), makeWay: z.boolean().default(false) }),
-    async handle({ force, makeWay }, { runner, runs, team, shutDown }) {
+    async handle({ force, makeWay }, { hosts: { own }, runs, team, shutDown }) {
       if (makeWay && team.publicUrl) throw alreadyServed();
-      if (runner.busy > 0 && !force) {
+      if (own.busy > 0 && !force) {
         throw new Failure({
           code: "sessions-running",
-          message: `${runner.busy} ${runner.busy === 1 ? "session is" : "sessions are"} running.`,
+          message: `${own.busy} ${own.busy === 1 ? "session is" : "sessions are"} running.`,
           fix: `End them with purser stop, or ${makeWay ? "run purser daemon stop" : "add"} --force. Their work is kept either way.`,
         });
       }

@@ -68,7 +68,7 @@ export const limitRoutes = {
       unset: z.array(z.enum(NAMES, `must be one of ${NAMES.join(", ").replaceAll("_", "-")}`)).default([]),
     }),
     async handle({ of, settings, unset }, call) {
-      const { accounts, meter, principal, runner, team } = call;
+      const { accounts, hosts, principal, team } = call;
       const { store } = accounts;
       team.requireServer();
       const owner = await ownerFor(call, of);
@@ -84,10 +84,10 @@ export const limitRoutes = {
       await recordChange(accounts, principal, "set-limits", `${described.of}: ${JSON.stringify(changes)}`);
       for (const each of (await ownerNames(store)).keys()) {
         const month = await monthlyStanding(store, each);
-        if (month) meter.rebudget(month);
+        if (month) await hosts.everywhere((host) => host.rebudget(month));
         if (owner === EVERYBODY || owner === each) await store.events.announce(each, null);
       }
-      await runner.sync();
+      await hosts.sync();
       return described;
     },
   }),

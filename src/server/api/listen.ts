@@ -78,9 +78,9 @@ async function attach(
   const name = decodeURIComponent(ATTACH_PATH.exec(url.pathname)?.[1] ?? "");
   const role = z.enum(["first", "join", "follow"]).catch("join").parse(url.searchParams.get("role"));
   const record = await sessionNamed({ ...services, principal }, name);
-  const live = services.runner.live(record.id);
-  const shell = principal.kind === "person" ? url.searchParams.get("shell") : null;
-  const console = shell === null ? live?.console : live?.shells.get(shell);
+  const host = await services.hosts.of(record);
+  const shell = (principal.kind === "person" ? url.searchParams.get("shell") : null) ?? undefined;
+  const console = await host.console(record.id, shell);
   if (!console) {
     throw new Failure({
       code: "session-ended",
@@ -88,7 +88,11 @@ async function attach(
       fix: `See purser logs ${name} and purser diff ${name}.`,
     });
   }
-  const headers = [`upgrade: ${ATTACH_PROTOCOL}`, "connection: upgrade", `purser-terminal: ${console.hasTerminal}`];
+  const headers = [
+    `upgrade: ${ATTACH_PROTOCOL}`,
+    "connection: upgrade",
+    `purser-terminal: ${console.hasTerminal === true}`,
+  ];
   socket.write(`HTTP/1.1 101 Switching Protocols\r\n${headers.join("\r\n")}\r\n\r\n`);
-  await console.attach(socket, role);
+  await host.attach(record.id, { role, shell }, socket);
 }

@@ -2,12 +2,14 @@ import { z } from "zod";
 import { inertText } from "../../broker/inert-text.ts";
 import { changeKey, type Watcher } from "../../broker/merge/driver.ts";
 import { isUnderWay } from "../../broker/merge/report.ts";
+import { accessEnded } from "../../hosts/problems.ts";
 import { Failure } from "../../platform/failure.ts";
 import { MERGE_METHODS } from "../../roles/forge.ts";
 import { refOf } from "../../roles/numbering.ts";
 import { resolveChange } from "../control/forges.ts";
 import { LONG_POLL_MS } from "./approval-routes.ts";
 import type { Call } from "./context.ts";
+import { callingSession } from "./context.ts";
 import { route } from "./route.ts";
 import { environment } from "./session-routes.ts";
 
@@ -40,12 +42,12 @@ export function requireOwnSettling({ principal }: Call, settleMs: number | undef
   });
 }
 
-function watcherOf({ principal, runner }: Call): Watcher {
-  const { owner } = principal;
-  if (principal.kind === "person") return { owner };
-  const family = runner.live(principal.session)?.record.family;
+async function watcherOf(call: Call): Promise<Watcher> {
+  const { kind, owner } = call.principal;
+  if (kind === "person") return { owner };
+  const family = (await callingSession(call))?.record.family;
   if (family) return { owner, session: { family } };
-  throw new Failure({ code: "session-ended", message: "This session's access has ended.", fix: "Start a new one." });
+  throw accessEnded();
 }
 
 export const mergeRoutes = {
@@ -77,9 +79,9 @@ export const mergeRoutes = {
     forSessions: true,
     remote: "member",
     input: z.object({ id: z.string(), known: z.string().optional() }),
-    handle: ({ id, known }, call) =>
+    handle: async ({ id, known }, call) =>
       call.broker.driver.follow(
-        watcherOf(call),
+        await watcherOf(call),
         id,
         ({ progress }) => progress === known,
         AbortSignal.timeout(LONG_POLL_MS),
@@ -93,7 +95,7 @@ export const mergeRoutes = {
     forSessions: true,
     remote: "member",
     input: z.object({ id: z.string() }),
-    handle: ({ id }, call) => call.broker.driver.cancel(watcherOf(call), id),
+    handle: async ({ id }, call) => call.broker.driver.cancel(await watcherOf(call), id),
   }),
 
   listMerges: route({

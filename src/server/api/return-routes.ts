@@ -1,39 +1,25 @@
 import { z } from "zod";
-import { auditEntry } from "../../broker/audit-entries.ts";
+import type { Host, Launch, Resume } from "../../hosts/host.ts";
+import { isRemote } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
 import { limitSettings } from "../../policy/limits.ts";
 import { pruneCaches } from "../../sessions/dependencies/prune-caches.ts";
-import { hasWorkspace, sourceOf } from "../../sessions/folders.ts";
-import { pruneSessions, pruneUndoRecords } from "../../sessions/prune.ts";
-import { openShell } from "../../sessions/shells.ts";
-import { copyIn, copyOut } from "../../sessions/transfer.ts";
+import { pruneUndoRecords } from "../../sessions/prune.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
-import { stillRunning } from "../control/reopening.ts";
-import { withEarlierAgent } from "./agent-start.ts";
+import { setupOf } from "./agent-start.ts";
 import { type Call, sessionNamed, visibleSessions } from "./context.ts";
 import { route } from "./route.ts";
 import { environment, invocation, named, text, viewOf } from "./session-routes.ts";
 
-/** Runs `task` while nothing else resumes, removes or copies to the session. */
-export async function withFilesOf<T>(
-  call: Call,
-  name: string,
-  task: (record: SessionRecord) => Promise<T>,
-): Promise<T> {
-  const { id } = await sessionNamed(call, name);
-  return call.runner.inTurn(id, async () => {
-    const record = await sessionNamed(call, name);
-    if (record.id === id && hasWorkspace(call.runner.folders(id))) return task(record);
-    throw new Failure({
-      code: "no-workspace",
-      message: `${name} changed nothing, so only its log was kept.`,
-      fix: `See purser logs ${name}, or start a new session.`,
-    });
-  });
+/** Starts a session again where its files are. On a team's nodes it needs room, like any other. */
+export async function resumeThere(call: Call, record: SessionRecord, request: Resume): Promise<Launch> {
+  const { hosts, principal, network } = call;
+  const resume = (host: Host) => host.resume({ principal, network }, record.id, request);
+  const host = await hosts.of(record);
+  const isOperators = record.node === hosts.own.node && !isRemote(principal);
+  if (isOperators || record.state === "running" || principal.kind === "session") return resume(host);
+  return hosts.place({ owner: record.owner, node: record.node }, resume);
 }
-
-const note = ({ audit }: Call, record: SessionRecord, action: string, target: string) =>
-  audit.add(auditEntry(record, action, target, { decision: "allow", reason: "the user asked for it" }));
 
 /** The ways back into a session, which are all for a person alone. */
 export const returnRoutes = {
@@ -49,12 +35,13 @@ export const returnRoutes = {
       settings: z.strictObject(limitSettings).default({}),
       detach: z.boolean().default(false),
     }),
-    handle: ({ name, ...request }, call) =>
-      withFilesOf(call, name, async (ended) => {
-        if (ended.state === "running") throw stillRunning(name);
-        const { record, notes } = await call.runner.resume(call, ended, withEarlierAgent(call, ended, request));
-        return { session: { ...viewOf(record, []), name }, notes };
-      }),
+    async handle({ name, ...request }, call) {
+      const ended = await sessionNamed(call, name);
+      const agent = await (await call.hosts.of(ended)).agentOf(ended.id);
+      const again = { ...request, agent: agent === undefined ? undefined : setupOf(call, agent) };
+      const { record, notes } = await resumeThere(call, ended, again);
+      return { session: { ...viewOf(record, []), name }, notes };
+    },
   }),
 
   openShell: route({
@@ -65,13 +52,11 @@ export const returnRoutes = {
     remote: "member",
     input: named.extend(invocation),
     async handle({ name, ...request }, call) {
-      const live = call.runner.live((await sessionNamed(call, name)).id);
-      if (!live || live.access.keeper.ended) {
-        const fix = `purser resume ${name} -- bash starts it again with a shell.`;
-        throw new Failure({ code: "session-ended", message: `${name} has ended.`, fix });
-      }
-      note(call, live.record, "shell", name);
-      return { id: await openShell(live, request) };
+      const record = await sessionNamed(call, name);
+      const id = await (await call.hosts.of(record)).openShell(record.id, request);
+      if (id) return { id };
+      const fix = `purser resume ${name} -- bash starts it again with a shell.`;
+      throw new Failure({ code: "session-ended", message: `${name} has ended.`, fix });
     },
   }),
 
@@ -82,8 +67,10 @@ export const returnRoutes = {
     forSessions: false,
     remote: "never",
     input: named,
-    handle: ({ name }, call) =>
-      withFilesOf(call, name, async (record) => ({ path: await call.runner.views.open(record) })),
+    async handle({ name }, call) {
+      const record = await sessionNamed(call, name);
+      return { path: await call.hosts.machineOf(record).openView(record.id) };
+    },
   }),
 
   copyFiles: route({
@@ -98,16 +85,10 @@ export const returnRoutes = {
       outside: text.startsWith("/"),
       force: z.boolean().default(false),
     }),
-    handle: ({ name, direction, ...paths }, call) =>
-      withFilesOf(call, name, async (record) => {
-        const { runner } = call;
-        await runner.views.refresh(record);
-        const transfer = { ...paths, folders: runner.folders(record.id), source: sourceOf(record) };
-        const copied = await (direction === "in" ? copyIn(transfer, call.paths.data) : copyOut(transfer));
-        if (direction === "in") void runner.standings.forget(record.id);
-        note(call, record, `copy-${direction}`, paths.inside);
-        return copied;
-      }),
+    async handle({ name, direction, ...paths }, call) {
+      const record = await sessionNamed(call, name);
+      return call.hosts.machineOf(record).copy(record.id, direction, paths);
+    },
   }),
 
   prune: route({
@@ -123,8 +104,9 @@ export const returnRoutes = {
       caches: z.boolean().default(false),
     }),
     async handle(options, call) {
-      const records = await visibleSessions(call);
-      const pruned = await pruneSessions(call.runner, records, options);
+      const { own } = call.hosts;
+      const records = (await visibleSessions(call)).filter(({ node }) => node === own.node);
+      const pruned = await own.machine.prune(records, options);
       const gone = new Set(
         records.filter(({ name }) => pruned.removed.some((each) => each.name === name)).map(({ id }) => id),
       );

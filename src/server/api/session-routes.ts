@@ -1,22 +1,19 @@
-import { Readable } from "node:stream";
 import { z } from "zod";
+import type { Glance } from "../../hosts/host.ts";
 import { isRemote, LOCAL_PERSON } from "../../identity/principal.ts";
-import { Failure } from "../../platform/failure.ts";
 import { promptSchema } from "../../policy/agent-settings.ts";
 import { publishedIn } from "../../policy/ports.ts";
 import { runSettingsSchema, userRunSettingsSchema } from "../../policy/settings.ts";
 import { terminalSizeSchema } from "../../sessions/console.ts";
-import { findRegistries, reconfigureTools } from "../../sessions/dependencies/registries.ts";
+import type { FoundRegistry } from "../../sessions/dependencies/registries.ts";
 import { sourceOf } from "../../sessions/folders.ts";
-import { readOutputLog } from "../../sessions/output-log.ts";
 import { withItems } from "../../store/paging.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import { requireAllowedHosts } from "../control/member-limits.ts";
 import { widenGrant } from "../control/widening.ts";
 import { ownerNames } from "../team/names.ts";
-import { protectionIn } from "../watchdogs.ts";
 import { withAgent } from "./agent-start.ts";
-import { type Call, sessionNamed, visibleSessions } from "./context.ts";
+import { type Call, callingSession, sessionNamed, visibleSessions } from "./context.ts";
 import { ownerAsked, pageInput, whoseInput, word } from "./paging.ts";
 import { route } from "./route.ts";
 
@@ -56,25 +53,23 @@ async function listed(call: Call, records: SessionRecord[], standing: boolean) {
   const parents = records.flatMap(({ parent }) =>
     parent && !(principal.kind === "session" && parent === principal.session) ? parent : [],
   );
-  await call.meter.settled();
+  const glances = await call.hosts.glance(records, standing);
   const [spending, titles, names, logins] = await Promise.all([
     store.usage.of(ids),
     store.models.titles(ids),
     store.sessions.names(parents),
     records.some((record) => record.owner !== owner) ? ownerNames(store) : undefined,
   ]);
-  const standings = standing ? await call.runner.standings.of(records) : [];
   return records.map((record, index) => {
     const prefix = record.owner === owner ? "" : `${logins?.get(record.owner)}/`;
     const parent = names.get(record.parent ?? "");
     return {
+      ...(glances[index] as Glance),
       ...viewOf(record, []),
       name: prefix + record.name,
       parent: parent === undefined ? null : prefix + parent,
-      ...standings[index],
       title: titles.get(record.id) ?? null,
       spending: spending.get(record.id) ?? null,
-      watchdog: protectionIn(call, record),
     };
   });
 }
@@ -99,8 +94,10 @@ export const sessionRoutes = {
       canAsk: z.boolean().default(false),
     }),
     async handle(request, call) {
-      const { runner, principal, network } = call;
-      const { record, notes } = await runner.start({ principal, network }, await withAgent(call, request));
+      const { hosts, principal, network } = call;
+      // A family runs on one node.
+      const host = (await callingSession(call))?.host ?? hosts.own.host;
+      const { record, notes } = await host.start({ principal, network }, await withAgent(call, host, request));
       return { session: viewOf(record, []), notes };
     },
   }),
@@ -143,7 +140,7 @@ export const sessionRoutes = {
     forSessions: true,
     remote: "member",
     input: named,
-    handle: async ({ name }, call) => ({ ending: await call.runner.stop((await sessionNamed(call, name)).id) }),
+    handle: async ({ name }, call) => ({ ending: await call.hosts.stop((await sessionNamed(call, name)).id) }),
   }),
 
   removeSession: route({
@@ -155,14 +152,7 @@ export const sessionRoutes = {
     remote: "member",
     input: named.extend({ force: z.stringbool().default(false) }),
     async handle({ name, force }, call) {
-      const { runner } = call;
-      const { id } = await sessionNamed(call, name);
-      await runner.inTurn(id, async () => {
-        const [record] = await call.accounts.store.sessions.where({ id });
-        if (record && !force) await requireNothingToLose(call, record);
-        await runner.stop(id);
-        await runner.remove(id);
-      });
+      await call.hosts.remove(await sessionNamed(call, name), force);
       return { removed: name };
     },
   }),
@@ -189,18 +179,21 @@ export const sessionRoutes = {
     async handle({ name, settings }, call) {
       const record = await sessionNamed(call, name);
       await requireAllowedHosts(call.accounts.store, record.owner, settings);
-      const live = call.runner.live(record.id);
-      const source = sourceOf(record);
-      const remote = live?.host.remotes.find((each) => each.name === source.workbenchRemote);
-      const found = live ? await findRegistries(settings.allow, live.host.env, source.root) : [];
-      const registries = { found, network: live?.host.network ?? call.network };
-      // First, so that a busy port leaves the grant as it was.
-      const unpublish = await live?.ports.add(publishedIn([], settings.publish) ?? []);
-      const widening = widenGrant(call.accounts, call.broker.approvals, record.id, settings, remote, registries);
-      widening.catch(() => unpublish?.());
-      const grant = await widening;
-      await call.runner.sync();
-      if (live) await reconfigureTools(live.access, call.runner.folders(record.id).home, found);
+      const { accounts, broker, hosts } = call;
+      const live = await hosts.live(record.id);
+      const remote = live?.remotes.find((each) => each.name === sourceOf(record).workbenchRemote);
+      const widen = (found: FoundRegistry[]) =>
+        widenGrant(accounts, broker.approvals, record.id, settings, remote, {
+          found,
+          network: live?.network ?? call.network,
+        });
+      const published = publishedIn([], settings.publish) ?? [];
+      // Elsewhere there are no package tools of the user's to read, and no ports of theirs.
+      const isElsewhere = record.node !== hosts.own.node && published.length === 0 && !settings.host_port;
+      const grant = isElsewhere
+        ? await widen([])
+        : await hosts.machineOf(record).widen(record.id, { allow: settings.allow, published }, widen);
+      if (isElsewhere) await hosts.sync();
       return { grant };
     },
   }),
@@ -212,25 +205,9 @@ export const sessionRoutes = {
     forSessions: true,
     remote: "member",
     input: named,
-    handle: async ({ name }, call) =>
-      Readable.from([readOutputLog(call.runner.folders((await sessionNamed(call, name)).id).log)]),
+    async handle({ name }, call) {
+      const record = await sessionNamed(call, name);
+      return (await call.hosts.of(record)).log(record.id);
+    },
   }),
 };
-
-async function requireNothingToLose({ runner }: Call, record: SessionRecord): Promise<void> {
-  const { name, state } = record;
-  if (state === "running") {
-    throw new Failure({
-      code: "session-running",
-      message: `${name} is still running.`,
-      fix: `End it with purser stop ${name}, or add --force.`,
-    });
-  }
-  const work = await runner.survey(record);
-  if (!work.unsaved) return;
-  throw new Failure({
-    code: "work-unsaved",
-    message: [`${name} holds work that exists nowhere else:`, ...work.lines.map((line) => `  ${line}`)].join("\n"),
-    fix: `Bring it back with purser apply ${name}, or throw it away with purser rm --force ${name}.`,
-  });
-}

@@ -35,9 +35,9 @@ async function flow({ accounts, principal, network }: Call, target: Target): Pro
 }
 
 /** Running sessions learn of a sign-in or sign-out before the command that made it returns. */
-async function thenSync<T>({ runner }: Call, change: Promise<T>): Promise<T> {
+async function thenSync<T>({ hosts }: Call, change: Promise<T>): Promise<T> {
   const result = await change;
-  await runner.sync();
+  await hosts.sync();
   return result;
 }
 

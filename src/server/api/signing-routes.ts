@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { usageFailure } from "../../platform/failure.ts";
-import { signForSession } from "../../sessions/signing/index.ts";
+import { callingSession } from "./context.ts";
 import { route } from "./route.ts";
 
 export const signingRoutes = {
@@ -11,10 +11,10 @@ export const signingRoutes = {
     forSessions: true,
     remote: "never",
     input: z.object({ payload: z.base64().max(2_000_000) }),
-    async handle({ payload }, { runner, principal }) {
-      const live = principal.kind === "session" ? runner.live(principal.session) : undefined;
+    async handle({ payload }, call) {
+      const live = await callingSession(call);
       if (!live) throw usageFailure("The caller is not a session.", "Outside one, git signs by itself.");
-      return { signature: await signForSession(live, Buffer.from(payload, "base64")) };
+      return { signature: await live.host.sign(live.record.id, Buffer.from(payload, "base64")) };
     },
   }),
 };

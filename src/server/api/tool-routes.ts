@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { failingChecks, unresolvedFeedback } from "../../agents/tools/reads.ts";
+import { noSuchTool } from "../../agents/tools/reporting.ts";
 import { WRITE_TOOLS, type WriteTool } from "../../agents/tools/write-inputs.ts";
 import { WRITES } from "../../agents/tools/writes.ts";
 import { digestOf } from "../../broker/effects.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { resolveChange } from "../control/forges.ts";
 import { judgedForge, requireIssues } from "../control/judged-forge.ts";
+import { callingSession } from "./context.ts";
 import { changeNamed } from "./merge-routes.ts";
 import { route } from "./route.ts";
 
@@ -35,9 +37,11 @@ export const toolRoutes = {
     forSessions: true,
     remote: "never",
     input: z.object({ tool: z.string(), input: z.unknown() }),
-    handle: async ({ tool, input }, { principal, reports }) => ({
-      answer: await reports.take(principal.kind === "session" ? principal.session : undefined, tool, input),
-    }),
+    async handle({ tool, input }, call) {
+      const live = await callingSession(call);
+      if (!live) throw noSuchTool(tool);
+      return { answer: await live.host.report(live.record.id, tool, input) };
+    },
   }),
 
   act: route({

@@ -1,20 +1,8 @@
-import { Readable } from "node:stream";
 import { z } from "zod";
-import { Failure } from "../../platform/failure.ts";
-import { offlineJail } from "../../sandbox/offline-jail.ts";
-import { hasWorkspace, sourceOf } from "../../sessions/folders.ts";
-import { diffWork } from "../../workspace/changes.ts";
-import { exportWork, markApplied, markUnapplied, type WorkExport } from "../../workspace/export.ts";
-import { type Call, sessionNamed } from "./context.ts";
+import type { WorkExport } from "../../workspace/export.ts";
+import { sessionNamed } from "./context.ts";
 import { route } from "./route.ts";
 import { named } from "./session-routes.ts";
-
-async function workOf(call: Call, name: string) {
-  const record = await sessionNamed(call, name);
-  await call.runner.views.refresh(record);
-  const folders = call.runner.folders(record.id);
-  return { workspace: hasWorkspace(folders) ? folders.workspace : undefined, source: sourceOf(record) };
-}
 
 export const workRoutes = {
   diffWork: route({
@@ -25,8 +13,8 @@ export const workRoutes = {
     remote: "member",
     input: named.extend({ stat: z.stringbool().default(false), color: z.stringbool().default(false) }),
     async handle({ name, ...style }, call) {
-      const { workspace, source } = await workOf(call, name);
-      return workspace ? diffWork(workspace, source, offlineJail, style) : Readable.from([]);
+      const record = await sessionNamed(call, name);
+      return (await call.hosts.of(record)).diff(record.id, style);
     },
   }),
 
@@ -38,13 +26,8 @@ export const workRoutes = {
     remote: "never",
     input: named,
     async handle({ name }, call) {
-      const { workspace, source } = await workOf(call, name);
-      if (workspace) return { source, exported: await exportWork(workspace, source, offlineJail) };
-      throw new Failure({
-        code: "nothing-to-apply",
-        message: `${name} changed nothing.`,
-        fix: `Remove its log with purser rm ${name}.`,
-      });
+      const record = await sessionNamed(call, name);
+      return call.hosts.machineOf(record).exportWork(record.id);
     },
   }),
 
@@ -56,11 +39,8 @@ export const workRoutes = {
     remote: "never",
     input: named.extend({ exported: z.looseObject({ repositories: z.array(z.unknown()) }).optional() }),
     async handle({ name, exported }, call) {
-      const { workspace, source } = await workOf(call, name);
-      if (workspace)
-        await (exported ? markApplied(workspace, exported as unknown as WorkExport) : markUnapplied(workspace));
-      await call.runner.standings.forget((await sessionNamed(call, name)).id);
-      return { source };
+      const record = await sessionNamed(call, name);
+      return call.hosts.machineOf(record).markApplied(record.id, exported as unknown as WorkExport | undefined);
     },
   }),
 };

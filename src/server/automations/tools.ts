@@ -118,13 +118,13 @@ export function automationToolsFor(
       const { grant } = await underLimits(store, { owner, grant: wanted });
       // A step that failed is tried again only by a person, which is their say to send it again.
       const doubts = journalOf<"unknown">({ ...run, tools: shared }, key);
-      const again = doubts.read().length > 0;
-      doubts.clear();
+      const again = (await doubts.read()).length > 0;
+      await doubts.clear();
       return callConnectorAction(services, {
         ...{ owner, network: origin.network, connector, action: name.slice(connector.length + 1), inputs, key, again },
         grant,
-      }).catch((error: unknown) => {
-        if (error instanceof Failure && error.problem.code === "outcome-unknown") doubts.add("unknown");
+      }).catch(async (error: unknown) => {
+        if (error instanceof Failure && error.problem.code === "outcome-unknown") await doubts.add("unknown");
         throw error;
       });
     },

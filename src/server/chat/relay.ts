@@ -1,4 +1,4 @@
-import type { DrivenAgent } from "../../agents/acp/driven.ts";
+import type { StoredEvent } from "../../agents/acp/driven.ts";
 import { digestOf } from "../../broker/effects.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { MessageRef } from "../../roles/chat.ts";
@@ -62,11 +62,11 @@ export class Relay {
   }
 
   /** Shows what an agent is doing for a run, until it ends. */
-  async follow(run: string, agent: DrivenAgent): Promise<void> {
+  async follow(run: string, events: AsyncIterable<StoredEvent>): Promise<void> {
     const activity: Activity = { plan: [], steps: 0 };
     this.#activities.set(run, activity);
     try {
-      for await (const event of agent.events(agent.startsAfter)) {
+      for await (const event of events) {
         if (event.type === "plan") activity.plan = event.steps;
         if (event.type === "tool-started")
           Object.assign(activity, { steps: activity.steps + 1, latest: event.tool.title });

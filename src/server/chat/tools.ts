@@ -17,7 +17,7 @@ Give null unless the chat makes it plain which one that is. The profiles:`;
 const MOST_NAMES = 50;
 
 export function threadToolsFor(services: Services, run: RunIdentity, review: ReviewTools): ThreadTools {
-  const { accounts, chats, agents, threads, log } = services;
+  const { accounts, chats, threads, log } = services;
   const { chatTurns, runs } = accounts.store;
   const { owner, origin } = run;
   const call: Call = { ...services, principal: { kind: "person", owner }, network: origin.network };
@@ -43,13 +43,8 @@ export function threadToolsFor(services: Services, run: RunIdentity, review: Rev
 
   return {
     ...{ ...review, ...deliveryToolsFor(services, run, terms) },
-    // A step looks its agent up once, as soon as that has started.
-    agents: {
-      find(session) {
-        const agent = agents.find(session);
-        if (agent) threads.follow(run.id, agent).catch((err) => log.warn({ err }, "an agent's progress was not shown"));
-        return agent;
-      },
+    onTurn(events) {
+      threads.follow(run.id, events).catch((err) => log.warn({ err }, "an agent's progress was not shown"));
     },
     thread: {
       async isBusy() {

@@ -35,6 +35,8 @@ export function createControl(accounts: Accounts, broker: Broker): Control {
     reopen: (session, command) => reopenSession(accounts, broker.approvals, session, command),
     heldAmong: async (id, variables) => heldAmong(accounts, (await requireLive(id)).owner, variables),
 
+    session: find,
+
     async lease(id) {
       const record = await findLive(id);
       return record && leaseFor(await underLimits(store, record), await accounts.directory(record.owner));

@@ -1,15 +1,13 @@
 import type { Actor } from "../../broker/actor.ts";
-import { finish } from "../../git/run.ts";
+import type { Host, Live } from "../../hosts/host.ts";
+import { accessEnded } from "../../hosts/problems.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { outsideGrant } from "../../policy/decide.ts";
 import { accessTo, type Repository } from "../../policy/grant.ts";
 import type { Forge, Numbered } from "../../roles/forge.ts";
-import { offlineJail } from "../../sandbox/offline-jail.ts";
 import { sourceOf } from "../../sessions/folders.ts";
-import type { LiveSession } from "../../sessions/live-session.ts";
-import { workspaceMounts } from "../../workspace/create.ts";
-import type { Call } from "../api/context.ts";
+import { type Call, callingSession } from "../api/context.ts";
 import { type Acting, actingAs, actingInPerson } from "./actors.ts";
 import { locateChange, parseRef, type Ref, type Standpoint } from "./change-refs.ts";
 import { requireAllowedRepository } from "./member-limits.ts";
@@ -28,25 +26,21 @@ export async function resolveChange(
   typed: { ref?: string; cwd: string; env: Environment },
   ref: Ref = parseRef(typed.ref),
 ): Promise<ResolvedChange & { actor: Actor; acting: Acting; workbench: string | undefined }> {
-  const { principal, accounts, broker, runner } = call;
-  const live = principal.kind === "session" ? runner.live(principal.session) : undefined;
-  if (principal.kind === "session" && (!live || live.access.keeper.ended)) {
-    throw new Failure({ code: "session-ended", message: "This session's access has ended.", fix: "Start a new one." });
-  }
+  const { principal, accounts, broker } = call;
+  const live = await callingSession(call);
+  if (principal.kind === "session" && (!live || live.ending)) throw accessEnded();
   const acting = (repository: Repository, workbench?: string): Acting => {
     const { connection, path } = repository;
     if (!live)
       return actingInPerson(principal.owner, connection, [path, ...(workbench ? [workbench] : [])], call.network);
-    const { grant } = live.access;
-    if (accessTo(grant, repository)) return actingAs({ ...live.record, grant }, connection, live.host.network);
+    const { grant } = live.record;
+    if (accessTo(grant, repository)) return actingAs(live.record, connection, live.network);
     throw new Failure(outsideGrant(grant, connection, { name: "read", resource: { kind: "repository", path } }));
   };
 
   accounts.config.read();
   const [standpoint, directory] = await Promise.all([
-    live
-      ? standpointIn(live, runner.folders(live.record.id).workspace)
-      : (call.standpoint ?? standpointAt(ref, typed.cwd, typed.env)),
+    live ? standpointIn(live) : (call.standpoint ?? standpointAt(ref, typed.cwd, typed.env)),
     accounts.directory(principal.owner),
   ]);
   const { connection, change, workbench } = await locateChange(ref, standpoint, directory, (repository) =>
@@ -58,15 +52,6 @@ export async function resolveChange(
   return { connection, change, forge: actor.forge, login: actor.login, actor, acting: asCaller, workbench };
 }
 
-function standpointIn({ record, host }: LiveSession, workspace: string): Standpoint {
-  const source = sourceOf(record);
-  const mounts = workspaceMounts(workspace, source).map((mount) => ({ ...mount, writable: false }));
-  return {
-    source,
-    remotes: host.remotes,
-    async branch() {
-      const git = offlineJail({ command: ["git", "branch", "--show-current"], cwd: source.root, mounts });
-      return (await finish(git, { signal: AbortSignal.timeout(5000) })).stdout.toString().trim() || undefined;
-    },
-  };
+function standpointIn({ record, remotes, host }: Live & { host: Host }): Standpoint {
+  return { source: sourceOf(record), remotes, branch: () => host.branch(record.id) };
 }

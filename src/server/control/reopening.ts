@@ -3,6 +3,7 @@ import { auditEntry } from "../../broker/audit-entries.ts";
 import { Failure } from "../../platform/failure.ts";
 import { connectionsOf } from "../../policy/grant.ts";
 import type { Reopened, SessionRef } from "../../sessions/control.ts";
+import { stillRunning } from "../../sessions/still-running.ts";
 import type { Accounts } from "./accounts.ts";
 import { requireAllowance } from "./allowances.ts";
 import { isLive, leaseFor } from "./leases.ts";
@@ -43,12 +44,4 @@ export async function reopenSession(
     problem && connectionsOf(grant).includes(connection.id) ? [`${problem.message} ${problem.fix}`] : [],
   );
   return { record, lease: leaseFor(record, directory), notes };
-}
-
-export function stillRunning(name: string): Failure {
-  return new Failure({
-    code: "session-running",
-    message: `${name} is still running.`,
-    fix: `purser attach ${name} returns to it, and purser shell ${name} opens a second terminal in it.`,
-  });
 }

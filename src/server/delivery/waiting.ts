@@ -1,3 +1,4 @@
+import { notifyDesktop } from "../../hosts/desktop.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import type { RunEvent, RunHappening } from "../../store/runs.ts";
@@ -6,7 +7,6 @@ import { approvalTopic, type RunIdentity } from "../../workflows/engine/workflow
 import { answerTopic } from "../../workflows/steps/ask.ts";
 import { mergeTopic } from "../../workflows/steps/merge.ts";
 import type { Services } from "../api/context.ts";
-import { notifyDesktop } from "../desktop.ts";
 
 // What a run waits for outside itself: a person, or the merge driver. What it asks a person is kept among its events.
 

@@ -91,6 +91,6 @@ export async function letIn(services: Services, door: Door, tokens: Tokens): Pro
   await store.members.rename(account);
   const name = entrance.tenant ? `${connection.id}/${entrance.tenant}` : connection.id;
   await (await SignInFlow.for(accounts, row.owner, { name }, team.network)).withTokens(tokens, entrance.application);
-  await services.runner.sync();
+  await services.hosts.sync();
   return memberOf({ ...row, login });
 }

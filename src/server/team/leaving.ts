@@ -9,14 +9,14 @@ function unlessEnded(error: unknown): void {
 }
 
 /** Ends all that somebody who is no longer a member has, but their sessions' work and the audit. Safe to repeat. */
-export async function endAccess({ accounts, broker, runner, runs, team }: Services, owner: string): Promise<void> {
+export async function endAccess({ accounts, broker, hosts, runs, team }: Services, owner: string): Promise<void> {
   const { store } = accounts;
   await store.memberKeys.remove({ owner });
   team.emit("changed");
   // Credentials go first, so that nothing can act in their name while the rest is stopped.
   for (const row of await store.credentials.ownedBy(owner)) await store.credentials.remove(row);
   await store.events.announce(owner, null);
-  await runner.sync();
+  await hosts.sync();
   await store.members.unlinkChat({ owner });
   for (const { id } of await store.people.passkeys(owner)) await store.people.removePasskey(owner, id);
   for (const { id } of await store.runs.unfinished({ owner })) await runs.cancel(owner, id).catch(unlessEnded);
@@ -25,7 +25,7 @@ export async function endAccess({ accounts, broker, runner, runs, team }: Servic
   for (const state of ["pending", "approved"] as const)
     for (const { id } of await store.approvals.current({ owner, state }, Date.now()))
       await broker.approvals.deny(owner, id).catch(unlessEnded);
-  await Promise.all((await store.sessions.where({ owner, state: "running" })).map(({ id }) => runner.stop(id)));
+  await Promise.all((await store.sessions.where({ owner, state: "running" })).map(({ id }) => hosts.stop(id)));
 }
 
 /** Finishes what a crash cut short, and from then on ends the access of those who leave their organisation. */

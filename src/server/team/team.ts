@@ -1,6 +1,5 @@
 import { EventEmitter } from "node:events";
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { emptyPlace } from "../../hosts/for-others.ts";
 import { isAdmin, LOCAL_PERSON, type Member, type Principal, SERVICE_OWNER } from "../../identity/principal.ts";
 import { signInNeeded } from "../../identity/renewal.ts";
 import { Failure } from "../../platform/failure.ts";
@@ -57,13 +56,8 @@ export class Team extends EventEmitter<{ lapsed: [owner: string]; changed: [] }>
     this.network = networkSettingsFrom(parts.env, "/");
   }
 
-  /** Stands in for a caller's folder and variables. It holds nothing of the operator's but the programs on the PATH. */
   get place(): { cwd: string; env: Record<string, string> } {
-    const { dataFolder, env } = this.parts;
-    const empty = join(dataFolder, "nowhere");
-    mkdirSync(empty, { recursive: true, mode: 0o500 });
-    const apart = { GIT_CEILING_DIRECTORIES: dataFolder, GIT_CONFIG_NOSYSTEM: "1" };
-    return { cwd: empty, env: { HOME: empty, PATH: env.PATH ?? "", LANG: "C.UTF-8", ...apart } };
+    return emptyPlace(this.parts.dataFolder, this.parts.env);
   }
 
   /** Whose sign-ins are used for what no person started. */

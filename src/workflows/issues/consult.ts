@@ -87,7 +87,7 @@ export function consult<Tools extends ReportingTools>(
     );
     if (!owed(reports)) return reports;
     // Otherwise a retry would be answered with this same turn.
-    journalOf(scene, scene.step.key).clear();
+    await journalOf(scene, scene.step.key).clear();
     if ("problem" in outcome) throw new Failure(outcome.problem);
     const message = `The agent ${outcome.kind === "cancelled" ? "was cancelled" : "ended its turn"} before it had reported. Nothing was published.`;
     throw new Failure({ code: "no-report", message, fix: "Its transcript shows what it did." });

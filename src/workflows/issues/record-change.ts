@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { text as textOf } from "node:stream/consumers";
 import { harmlessLine } from "../../agents/acp/untrusted.ts";
 import { digestOf } from "../../broker/effects.ts";
@@ -6,8 +5,6 @@ import { Failure } from "../../platform/failure.ts";
 import { joined } from "../../review/briefs.ts";
 import { codeSpan } from "../../review/publish/markdown.ts";
 import { refOf } from "../../roles/numbering.ts";
-import { makeWay } from "../../sandbox/make-way.ts";
-import { layoutOf } from "../../workspace/layout.ts";
 import type { Delivery, Ending } from "../delivery/task.ts";
 import { takeWork } from "../steps/commits.ts";
 import { deliver } from "../steps/deliver.ts";
@@ -76,7 +73,7 @@ async function commitRecord(scene: Scene, ground: Ground, branch: string, { titl
     },
     command: ["sh", "-ec", 'git add -f -- "$1"; git commit -q --no-verify -m "$2"', "sh", RECORD_FILE, title],
     ...{ separateErrors: true, kept: true },
-    prepare: ({ folders }) => writeFileSync(makeWay(layoutOf(folders.workspace).tree, RECORD_FILE, "file"), text),
+    files: { [RECORD_FILE]: text },
     async read({ output, errors }) {
       complaint = (await Promise.all([textOf(output), textOf(errors)])).join(" ");
     },

@@ -1,12 +1,30 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Outcome } from "../../agents/acp/driven.ts";
-import { OFFER_FILE } from "../../agents/tools/offer.ts";
-import { offerOf, type Report, type ReportingTools, type Reports, reportsBy } from "../../agents/tools/reporting.ts";
-import type { Steering } from "../../sessions/steering.ts";
+import {
+  offerOf,
+  ReportDesk,
+  type ReportingTools,
+  type Reports,
+  reportsBy,
+  type Taken,
+} from "../../agents/tools/reporting.ts";
+import type { Host, Launch, ReportCall } from "../../hosts/host.ts";
+import { cutOff, isCutOff } from "../../hosts/problems.ts";
+import { Failure } from "../../platform/failure.ts";
+import { takeWork } from "./commits.ts";
+import { pastOf, recapOf, restoring } from "./past.ts";
 import { journalOf } from "./records.ts";
 import type { Scene } from "./scene.ts";
-import { callerOf, environmentFor, restingSession, type SessionSpec, seeThrough, stageSession } from "./sessions.ts";
+import {
+  callerOf,
+  environmentFor,
+  findSession,
+  isPortable,
+  restingSession,
+  type SessionSpec,
+  seeThrough,
+  stageSession,
+  withRoom,
+} from "./sessions.ts";
 
 const INTERRUPTED = `Your work on the task below was interrupted. What you had reported through tools is kept, so do not
 report it again. Carry on from where you were.\n\n`;
@@ -30,53 +48,62 @@ export interface TurnResult<Tools extends ReportingTools> {
   reports: Reports<Tools>;
 }
 
-type Entry = { report: Report } | { started: true } | { completed: Outcome; session: string };
+type Entry = Taken | { started: true } | { completed: Outcome; session: string };
 
-/** Has an agent work on one prompt. After a crash it carries on with its workspace, conversation and reports. One to a step. */
+type AnyTurn = Pick<Turn<ReportingTools>, "session" | "tools" | "prompt">;
+
+/** A session in which an agent is at work on the turn, or has been. */
+type Engaged = Pick<Launch, "record" | "after"> & { host: Host };
+
+/**
+ * Has an agent work on one prompt. One to a step. A step that is repeated finds an agent that has worked on without it, and
+ * after a crash the agent carries on with its workspace, conversation and reports.
+ */
 export async function agentTurn<Tools extends ReportingTools>(
   scene: Scene,
   turn: Turn<Tools>,
 ): Promise<TurnResult<Tools>> {
   const journal = journalOf<Entry>(scene, scene.step.key);
-  const done = journal.read().find((entry) => "completed" in entry);
-  if (!done && !(await restingSession(scene, turn.session.name))) journal.clear();
-  const entries = journal.read();
-  const reports = entries.flatMap((entry) => ("report" in entry ? [entry.report] : []));
-  const sorted = () => reportsBy(turn.tools, reports);
+  let entries = await journal.read();
+  const done = entries.find((entry) => "completed" in entry);
+  const undisturbed = done || entries.length === 0 ? undefined : await stillEngaged(scene, turn);
+  if (!done && !undisturbed && !(await restingSession(scene, turn.session.name))) {
+    await journal.clear();
+    entries = [];
+  }
+  const taken = entries.filter((entry) => "report" in entry);
+  const desk = new ReportDesk(turn.tools, taken, journal.add);
+  const sorted = () => reportsBy(turn.tools, desk.reports);
   if (done) return { session: done.session, outcome: done.completed, reports: sorted() };
 
-  journal.add({ started: true });
-  const converse = (prompt: string) => prompted(scene, turn, prompt, reports, (report) => journal.add({ report }));
-  let last = await converse(entries.length > 0 ? INTERRUPTED + turn.prompt : turn.prompt);
+  await journal.add({ started: true });
+  const first = entries.length > 0 ? INTERRUPTED + turn.prompt : turn.prompt;
+  let last = await attend(scene, desk, undisturbed ?? (await engage(scene, turn, first)));
   const reminder = last.outcome.kind === "completed" && turn.reminder?.(sorted());
-  if (reminder) last = await converse(reminder);
-  if (last.outcome.kind === "completed") journal.add({ completed: last.outcome, session: last.session });
+  if (reminder) last = await attend(scene, desk, await engage(scene, turn, reminder));
+  await savePast(scene, turn);
+  if (last.outcome.kind === "completed") await journal.add({ completed: last.outcome, session: last.session });
   return { ...last, reports: sorted() };
 }
 
-async function prompted(
-  scene: Scene,
-  { session, tools }: Pick<Turn<ReportingTools>, "session" | "tools">,
-  prompt: string,
-  reports: Report[],
-  keep: (report: Report) => void,
-): Promise<{ session: string; outcome: Outcome }> {
-  const { runner, agents, withAgent, withEarlierAgent } = scene.tools;
-  const alone = session.role === "judging" && Object.keys(tools).length > 0;
-  let closeDesk = () => {};
-  const equipped = <Request extends { steering?: Steering }>(request: Request): Request => {
-    const { steering } = request;
-    if (!steering) throw new Error("a turn's grant names no agent");
-    const prepare: Steering["prepare"] = (steered) => {
-      writeFileSync(join(steered.folders.run, OFFER_FILE), JSON.stringify(offerOf(tools, alone)));
-      closeDesk = scene.tools.reports.open(steered.record.id, { tools, reports, keep });
-      return steering.prepare(steered);
-    };
-    return { ...request, steering: { ...steering, prepare } };
-  };
+/** The agent of an earlier try of this step, if it is still at work or has finished meanwhile. */
+async function stillEngaged(scene: Scene, { session }: AnyTurn): Promise<Engaged | undefined> {
+  const found = await findSession(scene, session.name);
+  if (!found) return undefined;
+  const live = await found.host.live(found.record.id);
+  if (live && live.turn !== scene.step.key) return undefined;
+  if (live && !live.ending) return { ...found, after: live.drivenAfter ?? 0 };
+  const finish = await found.host.finish(found.record.id);
+  return finish?.turn === scene.step.key && finish.outcome?.kind === "completed" ? { ...found, after: 0 } : undefined;
+}
 
-  try {
-    const earlier = await restingSession(scene, session.name);
+async function engage(scene: Scene, { session, tools }: AnyTurn, prompt: string): Promise<Engaged> {
+  const turn = { key: scene.step.key, offer: offerOf(tools, isAlone({ session, tools })) };
+  const earlier = await restingSession(scene, session.name);
+  const agent = await earlier?.host.agentOf(earlier.record.id);
+  if (earlier && agent === undefined) throw new Error("a turn's session has no agent");
+  if (earlier && agent !== undefined) {
+    const { id, node } = earlier.record;
     const again = {
       env: environmentFor(scene, session),
       command: [],
@@ -84,19 +111,64 @@ async function prompted(
       separateErrors: true,
       detach: true,
     };
-    const opened = earlier
-      ? await runner.inTurn(earlier.id, () =>
-          runner.resume(callerOf(scene), earlier, equipped(withEarlierAgent(earlier, again, prompt))),
-        )
-      : await runner.start(
-          callerOf(scene),
-          equipped(await withAgent({ ...(await stageSession(scene, session)), prompt })),
-        );
-    const agent = agents.find(opened.record.id);
-    await seeThrough(scene, opened);
-    if (!agent) throw new Error("an agent ended before anything waited for it");
-    return { session: opened.record.name, outcome: await agent.ended };
-  } finally {
-    closeDesk();
+    return withRoom(scene, session, node, (host) =>
+      host.resume(callerOf(scene), id, { ...again, turn, agent: { ...scene.tools.setupOf(agent), prompt } }),
+    );
   }
+  const afresh = await inPlaceOfLost(scene, session, prompt);
+  return withRoom(scene, session, undefined, async (host, node) => {
+    const staged = await stageSession(scene, afresh.session, host, node);
+    const request = await scene.tools.withAgent(host, { ...staged, prompt: afresh.prompt });
+    if (!request.agent) throw new Error("a turn's grant names no agent");
+    return host.start(callerOf(scene), { ...request, turn });
+  });
+}
+
+const isAlone = ({ session, tools }: Omit<AnyTurn, "prompt">) =>
+  session.role === "judging" && Object.keys(tools).length > 0;
+
+/** Takes the agent's reports until its session ends. */
+async function attend(scene: Scene, desk: ReportDesk, { host, record, after }: Engaged) {
+  const over = new AbortController();
+  // The host then keeps the call, for whoever takes the turn over.
+  const leave = () => over.abort(cutOff("The step has ended."));
+  const take = (call: ReportCall) =>
+    desk.take(call, over.signal).catch((error: unknown) => Promise.reject(over.signal.reason ?? error));
+  scene.step.signal.addEventListener("abort", leave);
+  try {
+    // A link that fails these fails the wait below too.
+    host.takeReports(record.id, take).catch(() => {});
+    if (scene.tools.onTurn) host.follow(record.id, after).then(scene.tools.onTurn, () => {});
+    const { outcome } = await seeThrough(scene, host, record);
+    if (!outcome) throw new Error("a turn ended without an agent");
+    return { session: record.name, outcome };
+  } finally {
+    scene.step.signal.removeEventListener("abort", leave);
+    leave();
+  }
+}
+
+/** Keeps the turn's work with the run, where the session's node can be lost and the run go on. */
+async function savePast(scene: Scene, { session, tools, prompt }: AnyTurn): Promise<void> {
+  if (!isPortable(scene, session.repository) || isAlone({ session, tools })) return;
+  const found = await findSession(scene, session.name);
+  if (!found) throw cutOff("The node was lost before its work was taken.");
+  if (found.record.node === scene.tools.hosts.own.node) return;
+  try {
+    await pastOf(scene, session.name).add({ key: scene.step.key, prompt, work: await takeWork(scene, session.name) });
+  } catch (error) {
+    // Work that cannot be taken is for the step that wants it to report.
+    if (isCutOff(error) || !(error instanceof Failure)) throw error;
+  }
+}
+
+/** A session that has had turns already is gone only if its node is. The new one starts where its last turn ended. */
+async function inPlaceOfLost(scene: Scene, session: SessionSpec, prompt: string) {
+  const past = (await pastOf(scene, session.name).read()).filter(({ key }) => key !== scene.step.key);
+  const work = past.at(-1)?.work;
+  if (!work) return { session, prompt };
+  // That would bring in the files that are kept from a judging agent.
+  if (session.role !== "working") return { session, prompt: `${recapOf(past, false)}\n\n${prompt}` };
+  const grant = { ...session.grant, setup: [...(session.grant.setup ?? []), restoring(work)] };
+  return { session: { ...session, grant, needs: [work.snapshot] }, prompt: `${recapOf(past, true)}\n\n${prompt}` };
 }

@@ -1,9 +1,6 @@
-import { writeFileSync } from "node:fs";
 import { harmless } from "../../agents/acp/untrusted.ts";
 import { digestOf } from "../../broker/effects.ts";
 import type { RunSettings } from "../../policy/settings.ts";
-import { makeWay } from "../../sandbox/make-way.ts";
-import { layoutOf } from "../../workspace/layout.ts";
 import { journalOf } from "./records.ts";
 import type { Scene } from "./scene.ts";
 import { runScript } from "./script.ts";
@@ -59,7 +56,7 @@ export async function runCommands(
   const { repository, commit, grant, files = {}, minutes = DEFAULT_MINUTES, attempt = 0 } = wanted;
   const key = digestOf([commit, grant, commands, Object.entries(files).sort(), attempt]);
   const journal = journalOf<CommandRecord[]>(scene, key);
-  const [earlier] = journal.read();
+  const [earlier] = await journal.read();
   if (earlier) return earlier;
 
   const mark = crypto.randomUUID();
@@ -69,18 +66,18 @@ export async function runCommands(
     session: { name: `command-${key.slice(0, 8)}`, repository, commit, grant },
     command: ["sh", "-c", IN_TURN, "sh", mark, ...commands],
     separateErrors: false,
-    prepare({ folders }) {
-      const { tree } = layoutOf(folders.workspace);
-      for (const [path, text] of Object.entries(files)) writeFileSync(makeWay(tree, path, "file"), text);
-    },
+    files,
     async read(process) {
       const deadline = setTimeout(() => {
         overdue = true;
         process.kill();
       }, minutes * 60_000);
       process.errors.resume();
-      void process.exited.then(() => clearTimeout(deadline));
-      for await (const text of process.output.setEncoding("utf8")) output.add(text);
+      try {
+        for await (const text of process.output.setEncoding("utf8")) output.add(text);
+      } finally {
+        clearTimeout(deadline);
+      }
     },
   });
   const { ended, rest } = output.close();
@@ -90,7 +87,7 @@ export async function runCommands(
     const unfinished = { exitCode: wasRunning && !overdue ? exitCode : null, output: cutShort };
     return { command, commit, ...(ended[index + 1] ?? unfinished) };
   });
-  journal.add(records);
+  await journal.add(records);
   return records;
 }
 

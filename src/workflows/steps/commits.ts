@@ -4,21 +4,18 @@ import { text } from "node:stream/consumers";
 import { harmlessLine } from "../../agents/acp/untrusted.ts";
 import { type GitOptions, gitText, runGit, tryGit } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
-import { offlineJail } from "../../sandbox/offline-jail.ts";
-import { sourceOf } from "../../sessions/folders.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
-import { unpackBundle } from "../../workspace/apply/target.ts";
+import { unpack } from "../../workspace/apply/target.ts";
 import { borrow, objectFolders } from "../../workspace/borrow.ts";
 import { createWorkspace } from "../../workspace/create.ts";
-import { exportWork } from "../../workspace/export.ts";
 import { removeFolder, writeSmallFiles } from "../../workspace/files.ts";
 import { layoutOf, readBaseline } from "../../workspace/layout.ts";
+import { pastOf, type Work } from "./past.ts";
 import { runGitOptions } from "./repository.ts";
 import { type Run, runFolders, type Scene } from "./scene.ts";
 import { runScript } from "./script.ts";
 import { type RunRepository, restingSession } from "./sessions.ts";
-
-const COMMIT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
+import { COMMIT_ID, lackingAmong } from "./shipping.ts";
 
 /** Forges keep the head of every change, a fork's too, in the repository that it is proposed to, so its id is enough. */
 const FETCH = `url=$1; shift
@@ -65,39 +62,30 @@ export async function getCommits(
   writeSmallFiles(git.cwd, Object.fromEntries(commits.map((id) => [`refs/known/${id}`, `${id}\n`])));
 }
 
-async function lackingAmong(ids: string[], git: GitOptions): Promise<string[]> {
-  const input = ids.map((id) => `${id}\n`).join("");
-  const types = (await gitText(["cat-file", "--batch-check=%(objecttype)"], { ...git, input })).split("\n");
-  return ids.filter((_, index) => types[index] !== "commit");
-}
-
-export interface Work {
-  /** The commit that is checked out. */
-  head: string;
-  /** The head if everything is committed, and otherwise a commit on top of it that holds the files as they are. */
-  snapshot: string;
-}
-
-/** Brings what one of the run's sessions has made, pushed or not, into the run's repository. */
-export async function takeWork(run: Run, session: string): Promise<Work> {
-  const { runner } = run.tools;
-  const record = await restingSession(run, session);
-  const exported = record && (await exportWork(runner.folders(record.id).workspace, sourceOf(record), offlineJail));
-  try {
-    const work = exported?.repositories.find(({ path }) => path === "");
-    const head = work?.state.commit;
-    if (!work || !head) {
-      const message = `The run's session ${session} is gone, or has no commit checked out.`;
-      throw new Failure({ code: "workspace-unreadable", message, fix: "Start the run again." });
-    }
-    const git = runGitOptions(run);
-    await unpackBundle(work.bundle, git);
-    const snapshot = await snapshotOf(head, work.state.tree, git);
-    await runGit(["rev-list", "--objects", "--quiet", snapshot, "--not", "--all"], git);
-    return { head, snapshot };
-  } finally {
-    if (exported) await removeFolder(exported.folder);
+/**
+ * Brings what one of the run's sessions has made, pushed or not, into the run's repository. If its node is lost, that is
+ * what it had made by the end of its last turn.
+ */
+export async function takeWork(scene: Scene, session: string): Promise<Work> {
+  const resting = await restingSession(scene, session);
+  const made = await resting?.host.handOver(resting.record.id);
+  const saved = resting ? undefined : (await pastOf(scene, session).read()).at(-1)?.work;
+  if (saved) return saved;
+  if (!made || ![made.head, made.tree].every((id) => COMMIT_ID.test(id))) {
+    made?.pack.destroy();
+    const message = `The run's session ${session} is gone, or has no commit checked out.`;
+    throw new Failure({ code: "workspace-unreadable", message, fix: "Start the run again." });
   }
+  const git = runGitOptions(scene);
+  await unpack(made.pack, git).finally(() => made.pack.destroy());
+  const snapshot = await snapshotOf(made.head, made.tree, git);
+  await runGit(["rev-list", "--objects", "--quiet", snapshot, "--not", "--all"], git);
+  return { head: made.head, snapshot };
+}
+
+/** Whether `takeWork` has anything to take. */
+export async function hasWorked(scene: Scene, session: string): Promise<boolean> {
+  return (await restingSession(scene, session)) !== undefined || (await pastOf(scene, session).read()).length > 0;
 }
 
 /** Brings the user's checkout as it now stands, untracked files included, into the run's repository. */

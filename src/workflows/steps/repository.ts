@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, rename } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { parseRemoteUrl, type RemoteUrl } from "../../git/remote-url.ts";
-import { type GitOptions, gitText } from "../../git/run.ts";
+import { bareGit, type GitOptions, gitText } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { manifestForHost } from "../../providers/manifests.ts";
@@ -22,9 +22,7 @@ const NOWHERE = "/run/workspace";
 
 /** Git on the run's own repository, which is bare, and has no setting but Purser's. */
 export function runGitOptions(run: Run): GitOptions {
-  const gitDir = existingGitDir(run);
-  const env = { PATH: run.origin.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_DIR: gitDir };
-  return { cwd: gitDir, env };
+  return bareGit(existingGitDir(run), run.origin.env);
 }
 
 /**

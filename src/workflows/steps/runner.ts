@@ -1,6 +1,6 @@
 import type { Reproduction } from "../../review/finding.ts";
 import type { Runner } from "../../review/tools.ts";
-import type { Scene } from "./scene.ts";
+import { despiteCuts, type Scene } from "./scene.ts";
 
 export type Execute = (scene: Scene, command: Pick<Reproduction, "command" | "files">) => Promise<Reproduction>;
 
@@ -13,7 +13,8 @@ export async function withRunner<T>(scene: Scene, execute: Execute, use: (run: R
     const written = files && Object.fromEntries(files.map(({ path, content }) => [path, content]));
     const running = last.then(() => {
       signal.throwIfAborted();
-      return execute({ ...scene, step: { ...scene.step, signal } }, { command, files: written });
+      const beside = { ...scene, awaited: true, step: { ...scene.step, signal } };
+      return despiteCuts(beside, () => execute(beside, { command, files: written }));
     });
     last = running.catch(() => {});
     return running;

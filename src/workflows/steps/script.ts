@@ -1,8 +1,13 @@
-import { Readable } from "node:stream";
-import type { MainProcess } from "../../sandbox/backend.ts";
-import type { SteeredSession } from "../../sessions/steering.ts";
+import type { Readable } from "node:stream";
 import type { Scene } from "./scene.ts";
-import { callerOf, discardSession, type SessionSpec, seeThrough, stageSession } from "./sessions.ts";
+import { callerOf, discardSession, type SessionSpec, seeThrough, stageSession, withRoom } from "./sessions.ts";
+
+/** A command that has started, on whichever node. */
+export interface Running {
+  output: Readable;
+  errors: Readable;
+  kill(): void;
+}
 
 export interface Script {
   session: Omit<SessionSpec, "role">;
@@ -10,39 +15,30 @@ export interface Script {
   separateErrors: boolean;
   /** Its session stays afterwards, as a `working` one, for `takeWork`. */
   kept?: boolean;
-  /** Called before anything runs in the session. */
-  prepare?(session: SteeredSession): void;
-  /** Given the process as it starts. It must read both of its outputs to their ends. */
-  read(process: MainProcess): Promise<unknown>;
+  /** Written before anything runs, by path from the root of the workspace. */
+  files?: Record<string, string>;
+  /** It must read both outputs to their ends. */
+  read(running: Running): Promise<unknown>;
 }
 
 /** Runs one command in a session of its own, which is gone afterwards. Returns its exit code. */
-export async function runScript(scene: Scene, { session, command, separateErrors, kept, prepare, read }: Script) {
+export async function runScript(scene: Scene, { session, command, separateErrors, kept, files, read }: Script) {
   await discardSession(scene, session.name);
-  const request = await stageSession(scene, { ...session, role: kept ? "working" : "running" });
-  let reading: Promise<unknown> = Promise.resolve();
-  const drive = (process: MainProcess): MainProcess => {
-    process.input.on("error", () => {}).end();
-    reading = read(process);
-    // A session's end closes its pipes, which may still hold output.
-    const exited = reading.catch(process.kill).then(() => process.exited);
-    return { ...process, exited, output: Readable.from([]), errors: Readable.from([]) };
-  };
-  const opened = await scene.tools.runner.start(callerOf(scene), {
-    ...{ ...request, command, separateErrors },
-    steering: {
-      routed: true,
-      async prepare(steered) {
-        prepare?.(steered);
-        return { env: {}, drive };
-      },
-    },
+  const spec = { ...session, role: kept ? "working" : "running" } as const;
+  const { host, record } = await withRoom(scene, spec, undefined, async (host, node) => {
+    const request = await stageSession(scene, spec, host, node);
+    return host.start(callerOf(scene), { ...request, command, separateErrors, piped: { takesInput: false, files } });
   });
   try {
-    const { exitCode } = await seeThrough(scene, opened);
+    const { output, errors } = await host.readPipes(record.id);
+    for (const stream of [output, errors]) stream.on("error", () => {});
+    const reading = read({ output, errors, kill: () => void host.kill(record.id).catch(() => {}) });
+    // The command ends with its reader.
+    reading.catch(() => [output, errors].map((stream) => stream.destroy()));
+    const { ending } = await seeThrough(scene, host, record);
     await reading;
-    return exitCode;
+    return ending.exitCode;
   } finally {
-    if (!kept) await discardSession(scene, session.name);
+    if (!kept) await host.remove(record.id, true);
   }
 }

@@ -1,16 +1,19 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { isEmptyPlace } from "../../hosts/for-others.ts";
+import type { Finish, Host, Launch, Start } from "../../hosts/host.ts";
+import { cutOff, isCutOff } from "../../hosts/problems.ts";
+import type { Problem } from "../../platform/failure.ts";
 import { type Environment, isWithin } from "../../platform/paths.ts";
 import type { RunSettings } from "../../policy/settings.ts";
-import type { Opened } from "../../sessions/control.ts";
-import { hasWorkspace } from "../../sessions/folders.ts";
-import type { Ending } from "../../sessions/live-session.ts";
-import type { Staged, StartRequest } from "../../sessions/starter.ts";
+import type { Staged } from "../../sessions/starter.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import { ifPresent, removeFolder, writeJson } from "../../workspace/files.ts";
-import { steersAgents } from "./harness-files.ts";
+import { pastOf } from "./past.ts";
 import { existingGitDir, type Run, type RunTrace, runFolders, type Scene } from "./scene.ts";
+import { sendCommits, stockOf } from "./shipping.ts";
 
 /** Where a run's sessions appear to be. `openRepository` makes it. */
 export interface RunRepository {
@@ -31,6 +34,8 @@ export interface SessionSpec {
   branch?: string;
   /** Further refs to have, by their full names. */
   refs?: Record<string, string>;
+  /** Further commits to have, under no name. */
+  needs?: string[];
   /** From `agentGrant` or `commandGrant`. Nothing is added to it, least of all by the commit's purser.toml. */
   grant: RunSettings;
   identity?: SessionRecord["identity"];
@@ -51,23 +56,27 @@ export const callerOf = ({ owner, origin }: Run) => ({
   network: origin.network,
 });
 
-/** The run's session of that name, once it has stopped. Undefined if there is none, or nothing is left in it. */
-export async function restingSession(run: RunTrace, name: string): Promise<SessionRecord | undefined> {
-  const { runner, sessionNamed } = run.tools;
-  const found = await sessionNamed(fullName(run, name));
-  if (!found) return undefined;
-  return runner.inTurn(found.id, async () => {
-    await runner.stop(found.id);
-    if (hasWorkspace(runner.folders(found.id))) return sessionNamed(found.name);
-    await runner.remove(found.id);
-    return undefined;
-  });
+/** The run's session of that name, with its host. This waits for a node that is away, and gives up on one that is lost. */
+export async function findSession({ tools, step, ...run }: Scene, name: string) {
+  const record = await tools.sessionNamed(fullName(run, name));
+  if (!record) return undefined;
+  const host = await tools.hosts.awaited(record, step.signal);
+  if (host) return { record, host };
+  const aside = await tools.writeOff(record);
+  await step.note(`The node of ${record.name} is lost. If it comes back, that session is there as ${aside}.`);
+  return undefined;
 }
 
-export async function discardSession(run: RunTrace, name: string): Promise<void> {
-  const { runner } = run.tools;
-  const record = await restingSession(run, name);
-  if (record) await runner.inTurn(record.id, () => runner.remove(record.id));
+/** The run's session of that name, once it has stopped. Undefined if there is none, or nothing is left in it. */
+export async function restingSession(scene: Scene, name: string) {
+  const found = await findSession(scene, name);
+  return found && (await found.host.rest(found.record.id)) ? found : undefined;
+}
+
+export async function discardSession(scene: Scene, name: string): Promise<void> {
+  const found = await findSession(scene, name);
+  await found?.host.remove(found.record.id, true);
+  await pastOf(scene, name).clear();
 }
 
 /** Programs in the checkout are the commit's to replace, so they come before the user's own only in its own work. */
@@ -80,20 +89,51 @@ export function environmentFor({ origin: { env } }: Run, { role, repository }: S
   };
 }
 
-/** Notes the session as the run's, and gives the request that starts it, less its command. */
-export async function stageSession(run: Run, spec: SessionSpec): Promise<StartRequest> {
-  const { name, repository, commit, branch, refs, role, identity = "developer" } = spec;
+/** Whether any node will do for the run's sessions. Otherwise they need the files of the machine where it was asked for. */
+export const isPortable = ({ origin }: Run, { local }: RunRepository) => !local && isEmptyPlace(origin);
+
+/** A node that has had one of a run's sessions has its commits, and so is preferred for the next. */
+const lastNodes = new LRUCache<string, string>({ max: 1000 });
+
+/** Calls `launch` with a host that has room for the session, and waits until there is one. `node` is where it already is. */
+export function withRoom(
+  scene: Scene,
+  { repository }: SessionSpec,
+  node: string | undefined,
+  launch: (host: Host, node: string) => Promise<Launch>,
+): Promise<Launch & { host: Host }> {
+  const { id, home = id, owner, step, tools } = scene;
+  const use = async (host: Host, chosen: string) => {
+    lastNodes.set(home, chosen);
+    return { ...(await launch(host, chosen)), host };
+  };
+  if (!isPortable(scene, repository)) return use(tools.hosts.own.host, tools.hosts.own.node);
+  const claim = scene.awaited ? "awaited" : node === undefined ? undefined : "continuing";
+  const wait = {
+    signal: step.signal,
+    told: ({ message }: Problem) => step.note(`${message} The step waits for room.`),
+  };
+  return tools.hosts.place({ owner, node, near: lastNodes.get(home), claim, wait }, use);
+}
+
+/** Notes the session as the run's, gives its host the commits, and makes the request that starts it, less its command. */
+export async function stageSession(run: Run, spec: SessionSpec, host: Host, node: string): Promise<Start> {
+  const { name, repository, commit, branch, refs, role, needs = [], identity = "developer" } = spec;
   const [gitDir, { sessions }] = [existingGitDir(run), runFolders(run)];
   mkdirSync(sessions, { recursive: true });
   await writeJson(join(sessions, `${name}.json`), { role });
+  const isHere = node === run.tools.hosts.own.node;
+  if (!isHere) await sendCommits(run, host, [...(commit ? [commit] : []), ...Object.values(refs ?? {}), ...needs]);
   const { carry: _nothingToCarryFrom, ...remote } = spec.grant;
   return {
     ...{ name: fullName(run, name), cwd: repository.source.root, env: environmentFor(run, spec) },
     ...{ command: [], accept: false, separateErrors: true, detach: true },
     settings: repository.local ? spec.grant : remote,
-    staged: {
+    staging: {
       source: { ...repository.source, branch },
-      pin: { gitDir, commit, branch, refs, withheld: role === "judging" ? steersAgents : undefined },
+      pin: { commit, branch, refs },
+      from: isHere ? { gitDir } : { stock: stockOf(run) },
+      unsteered: role === "judging",
       identity,
       personal: role === "working",
     },
@@ -101,20 +141,22 @@ export async function stageSession(run: Run, spec: SessionSpec): Promise<StartRe
 }
 
 /** Waits for a session that has just started to end. If the step is aborted, stops it and throws. */
-export async function seeThrough({ tools: { runner }, step }: Scene, { record }: Opened): Promise<Ending> {
-  const ended = runner.live(record.id)?.ended;
-  if (!ended) throw new Error(`${record.name} ended before anything waited for it`);
-  const stop = () => void runner.stop(record.id);
+export async function seeThrough({ step }: Scene, host: Host, record: SessionRecord): Promise<Finish> {
+  const stop = () => host.stop(record.id).catch(() => {});
   step.signal.addEventListener("abort", stop);
   try {
-    if (step.signal.aborted) stop();
+    if (step.signal.aborted) void stop();
     await step.adopt(record);
-    const ending = await ended;
+    const finish = await host.finish(record.id);
     step.signal.throwIfAborted();
-    return ending;
+    if (finish) return finish;
+    throw cutOff(`The node of ${record.name} has started again.`);
+  } catch (error) {
+    // One that was only cut off goes on, to be found again.
+    if (!isCutOff(error)) await stop();
+    throw error;
   } finally {
     step.signal.removeEventListener("abort", stop);
-    await runner.stop(record.id);
   }
 }
 
@@ -129,13 +171,28 @@ export async function tidyRun(run: RunTrace, { mayRetry }: { mayRetry: boolean }
     files.map(async (file) => {
       const name = file.slice(0, -".json".length);
       const { role }: Pick<SessionSpec, "role"> = JSON.parse(await readFile(join(sessions, file), "utf8"));
-      const record = role === "working" ? await restingSession(run, name) : undefined;
-      if (record && (await run.tools.runner.survey(record)).unsaved) return [record.name];
-      await discardSession(run, name);
+      const record = await run.tools.sessionNamed(fullName(run, name));
+      if (record && !(await removeIfSpare(run, record, role))) return role === "working" ? [record.name] : [];
+      await pastOf(run, name).clear();
       await rm(join(sessions, file), { force: true });
       return [];
     }),
   );
+  if (files.length > 0) await run.tools.hosts.everywhere((host) => host.dropStock(stockOf(run)));
   if (!mayRetry && existsSync(root)) await removeFolder(root);
   return kept.flat();
+}
+
+/** False if it holds work, or its node cannot say that it holds none. */
+async function removeIfSpare({ tools }: RunTrace, record: SessionRecord, role: SessionSpec["role"]): Promise<boolean> {
+  try {
+    const host = await tools.hosts.of(record);
+    if (!(await host.rest(record.id))) return true;
+    if (role === "working" && (await host.survey(record.id)).unsaved) return false;
+    await host.remove(record.id, true);
+    return true;
+  } catch (error) {
+    if (!isCutOff(error)) throw error;
+    return false;
+  }
 }

@@ -1,12 +1,9 @@
-import { Readable } from "node:stream";
-import { finished } from "node:stream/promises";
 import { hashEffect } from "../../broker/effects.ts";
 import { isUnderWay } from "../../broker/merge/report.ts";
 import { readStack } from "../../broker/stack/judge.ts";
 import { outlineOf, planMerge } from "../../broker/stack/plan.ts";
 import { Failure } from "../../platform/failure.ts";
 import { identityOf } from "../../roles/numbering.ts";
-import type { MainProcess } from "../../sandbox/backend.ts";
 import type { Hands, LayerName, Reach } from "../../stacks/hands.ts";
 import { unlocated } from "../../workspace/checkout.ts";
 import { type Delivery, targetOf } from "../delivery/task.ts";
@@ -88,25 +85,19 @@ function reachOf(run: Delivery, scene: Scene): Reach {
 
 async function startScript(scene: Scene, ...[script, cwd, settings, on]: Parameters<Reach["startScript"]>) {
   await discardSession(scene, SESSION);
-  let input: MainProcess["input"] | undefined;
-  const drive = (process: MainProcess): MainProcess => {
-    input = process.input.on("error", () => {});
-    const outputs = [process.output.on("data", on.output), process.errors?.on("data", on.errors)];
-    // A session's end closes its pipes, which may still hold output.
-    const exited = Promise.allSettled(outputs.map((output) => output && finished(output))).then(() => process.exited);
-    return { ...process, exited, output: Readable.from([]), errors: Readable.from([]) };
-  };
-  const opened = await scene.tools.runner.start(callerOf(scene), {
-    ...{
-      name: fullName(scene, SESSION),
-      cwd,
-      env: unlocated(scene.origin.env),
-      command: ["sh", "-c", script],
-      settings,
-    },
-    ...{ accept: false, separateErrors: true, detach: true },
-    steering: { routed: true, prepare: async () => ({ env: {}, drive }) },
+  // A stack is worked on in the user's own clone, which is on this machine.
+  const { host } = scene.tools.hosts.own;
+  const { record } = await host.start(callerOf(scene), {
+    ...{ name: fullName(scene, SESSION), cwd, env: unlocated(scene.origin.env), settings },
+    ...{ command: ["sh", "-c", script], accept: false, separateErrors: true, detach: true },
+    piped: { takesInput: true },
   });
-  const ending = seeThrough(scene, opened).finally(() => discardSession(scene, SESSION));
-  return { answer: (line: string) => input?.write(`${line}\n`), exitCode: ending.then(({ exitCode }) => exitCode) };
+  const { output, errors } = await host.readPipes(record.id);
+  output.on("data", on.output);
+  errors.on("data", on.errors);
+  const finish = seeThrough(scene, host, record).finally(() => discardSession(scene, SESSION));
+  return {
+    answer: (line: string) => void host.writePipe(record.id, `${line}\n`),
+    exitCode: finish.then(({ ending }) => ending.exitCode),
+  };
 }

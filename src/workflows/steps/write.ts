@@ -153,13 +153,13 @@ function attempt(run: Delivery, one: Write, approval: string | undefined): Promi
       if (already) return { outcome: "done", ...already };
       // A step that failed is tried again only by a person, which is their say to send it again.
       const doubts = journalOf<"unknown">(run, key);
-      const again = doubts.read().length > 0;
-      doubts.clear();
+      const again = (await doubts.read()).length > 0;
+      await doubts.clear();
       const intent = { ...steps, key, again, action: actionsOf(one)[0], payload: one, audit: async () => {} };
       const written = await tools.intents.perform(owner, intent);
       if (written.outcome === "done") return { outcome: "done", ...written.receipt };
       if (written.outcome === "unknown") {
-        doubts.add("unknown");
+        await doubts.add("unknown");
         throw new Failure({ ...written.problem, fix: "Look on the forge. A retry sends it again if it is not there." });
       }
       if (written.passing) throw new PassingFailure(written.problem);

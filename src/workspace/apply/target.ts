@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { copyFile, mkdir, mkdtemp, open, realpath, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import type { Readable } from "node:stream";
 import { type GitOptions, gitText, runGit, type Setting, tryGit } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/paths.ts";
@@ -109,13 +110,16 @@ export async function openTarget(
 
 /** Adds the objects of a session's bundle to a repository, checking each. */
 export async function unpackBundle(bundle: string, git: GitOptions): Promise<void> {
-  const input = createReadStream(bundle, { start: await packOffset(bundle) });
+  await unpack(createReadStream(bundle, { start: await packOffset(bundle) }), git);
+}
+
+export async function unpack(input: Readable, git: GitOptions): Promise<void> {
   const unpacked = await tryGit(["index-pack", "--stdin", "--fix-thin", "--fsck-objects"], { ...git, input });
   if (!unpacked.ok) throw unsafeWork(`git rejects its objects (${unpacked.stderr})`);
 }
 
 /** `git fetch` checks a bundle's objects only from git 2.46 on, so the pack is found and checked directly. */
-async function packOffset(bundle: string): Promise<number> {
+export async function packOffset(bundle: string): Promise<number> {
   const file = await open(bundle);
   const { buffer, bytesRead } = await file.read(Buffer.alloc(16 * 1024 * 1024)).finally(() => file.close());
   const end = buffer.subarray(0, bytesRead).indexOf("\n\n");

@@ -6,7 +6,7 @@ import { openChange } from "../../changes/open.ts";
 import { groundOf } from "../../issues/ground.ts";
 import { agentTurn } from "../../steps/agent-turn.ts";
 import { runCommand } from "../../steps/command.ts";
-import { takeWork } from "../../steps/commits.ts";
+import { hasWorked, takeWork } from "../../steps/commits.ts";
 import { agentGrant, commandGrant } from "../../steps/grants.ts";
 import { inScene } from "../../steps/scene.ts";
 import { restingSession } from "../../steps/sessions.ts";
@@ -142,7 +142,7 @@ export const command = block({
     const place = fields.in ? started(run, fields.in) : undefined;
     const site = place?.site ?? (await siteFor(run, run.id, "work"));
     const record = await inScene({ ...run, id: place?.home ?? run.id }, "the command", async (scene) => {
-      const hasWork = place && (await restingSession(scene, place.name));
+      const hasWork = place && (await hasWorked(scene, place.name));
       const grant = commandGrant(await allowanceAt(scene, site));
       const env = [...(grant.env ?? []), ...Object.entries(fields.env ?? {}).map((pair) => pair.join("="))];
       return runCommand(scene, {

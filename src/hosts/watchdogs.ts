@@ -1,37 +1,21 @@
 import type { DrivenAgent } from "../agents/acp/driven.ts";
 import type { ModelCall, ReplyControl, TrafficObserver } from "../agents/traffic/events.ts";
 import type { Intervention } from "../agents/watchdog/escalation.ts";
-import { protectionOf, readWatched, type Watched, writeWatched } from "../agents/watchdog/protection.ts";
+import { readWatched, type Watched, writeWatched } from "../agents/watchdog/protection.ts";
 import { SessionWatch } from "../agents/watchdog/session-watch.ts";
 import { auditEntry } from "../broker/audit-entries.ts";
 import { sentenceOf } from "../platform/failure.ts";
 import { type Thresholds, tightened } from "../policy/watchdog.ts";
 import { readLaunched } from "../sessions/folders.ts";
 import type { LiveSession } from "../sessions/live-session.ts";
-import type { SessionRecord } from "../store/sessions.ts";
-import type { Services } from "./api/context.ts";
 import { notifyDesktop } from "./desktop.ts";
-import type { Check } from "./doctor.ts";
-
-type Parts = Pick<Services, "runner" | "agents" | "audit" | "log">;
+import type { Parts } from "./parts.ts";
 
 interface Post {
   live: LiveSession;
   watch: SessionWatch;
   watched: Watched;
   agent: DrivenAgent | undefined;
-}
-
-export function protectionIn({ runner }: Pick<Services, "runner">, { id, grant }: SessionRecord) {
-  return protectionOf(readWatched(runner.folders(id)), grant.hosts);
-}
-
-/** For `purser doctor`: each running session, and the one that ended last. */
-export function protectionChecks(services: Pick<Services, "runner">, records: SessionRecord[]): Check[] {
-  const last = records.toSorted((one, other) => (one.endedAt ?? 0) - (other.endedAt ?? 0)).at(-1);
-  return records
-    .filter((record) => record.state === "running" || record === last)
-    .map((record) => ({ name: `watchdog in ${record.name}`, detail: protectionIn(services, record).detail }));
 }
 
 /** Gives a session a watchdog at its first model call, or when Purser starts to drive it, and does what that says. */

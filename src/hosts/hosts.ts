@@ -1,0 +1,216 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { Failure } from "../platform/failure.ts";
+import type { NetworkSettings } from "../platform/network-settings.ts";
+import { printable } from "../platform/text.ts";
+import type { Control } from "../sessions/control.ts";
+import type { Ending } from "../sessions/live-session.ts";
+import { type NodeRecord, presenceOf } from "../store/nodes.ts";
+import type { Store } from "../store/open.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import { checked } from "./checked.ts";
+import type { Glance, Host, Live } from "./host.ts";
+import type { NodeHalf } from "./node-half.ts";
+import { Placer } from "./placer.ts";
+import { isCutOff } from "./problems.ts";
+
+/** A node whose link is dying must not hold up what concerns all of them. */
+const PATIENCE_MS = 2000;
+
+/** The figures for a list take a node up to a second and a half. */
+const GLANCE_PATIENCE_MS = 3000;
+
+const UNSEEN: Glance = { watchdog: { active: [], detail: "unknown, because its node cannot be reached" } };
+
+export interface HostsParts {
+  own: NodeHalf;
+  store: Pick<Store, "nodes" | "sessions" | "events">;
+  control: Control;
+  /** This server's way out. */
+  network: NetworkSettings;
+  complain(error: unknown): void;
+  /** How often whatever waits for a node looks again. */
+  lookEveryMs?: number;
+}
+
+/** Finds the host of a node whose link this server does not hold. */
+export type HostRoute = (node: NodeRecord) => Host | undefined;
+
+type Placed = Pick<SessionRecord, "node">;
+
+/** Every node half that this process can ask: its own, and those that are elsewhere. */
+export class Hosts {
+  readonly own: NodeHalf;
+  readonly place: Placer["place"];
+  readonly sample: Placer["sample"];
+  readonly #parts: HostsParts;
+  readonly lookEveryMs: number;
+  readonly #attached = new Map<string, Host>();
+  readonly #routes: HostRoute[] = [];
+
+  constructor(parts: HostsParts) {
+    this.#parts = parts;
+    this.own = parts.own;
+    this.lookEveryMs = parts.lookEveryMs ?? 1000;
+    const hostOf = (node: NodeRecord) => this.#elsewhere(node);
+    const placer = new Placer({ ...parts, hostOf, lookEveryMs: this.lookEveryMs });
+    this.place = (wish, use) => placer.place(wish, use);
+    this.sample = () => placer.sample();
+  }
+
+  /** For a node that has linked to this server. Returns what takes it away again. */
+  attach(node: string, host: Host): () => void {
+    const attached = this.#checked(host, node);
+    this.#attached.set(node, attached);
+    return () => void (this.#attached.get(node) === attached && this.#attached.delete(node));
+  }
+
+  addRoute(route: HostRoute): void {
+    this.#routes.push(route);
+  }
+
+  /** The host of a session, if it can be asked just now. */
+  async reachable({ node }: Placed): Promise<Host | undefined> {
+    if (node === this.own.node) return this.own.host;
+    const attached = this.#attached.get(node);
+    if (attached || this.#routes.length === 0) return attached;
+    const found = await this.#node(node);
+    return found && this.#elsewhere(found);
+  }
+
+  async of(session: Placed & Pick<SessionRecord, "name">): Promise<Host> {
+    const host = await this.reachable(session);
+    if (host) return host;
+    const node = await this.#node(session.node);
+    const name = printable(session.name);
+    throw new Failure({
+      code: "node-unreachable",
+      message: `${name} is on ${node ? `the node ${printable(node.name)}, which cannot be reached` : "a node that has been removed"}.`,
+      fix: node ? "Its work is kept there. Try again when that is back." : `purser rm --force ${name} forgets it.`,
+    });
+  }
+
+  /** For what names this machine's files or ports. */
+  machineOf({ node, name }: Pick<SessionRecord, "node" | "name">): NodeHalf["machine"] {
+    if (node === this.own.node) return this.own.machine;
+    const message = `${printable(name)} is on another machine, and that takes its files to be on this one.`;
+    throw new Failure({ code: "not-on-this-machine", message, fix: "purser diff shows its work." });
+  }
+
+  /** Waits while a session's node is only away. Undefined once that is lost, when its leases have all run out. */
+  async awaited(session: Placed, signal?: AbortSignal): Promise<Host | undefined> {
+    for (;;) {
+      const host = await this.reachable(session);
+      if (host || (await this.isLost(session))) return host;
+      await pause(this.lookEveryMs, undefined, { signal });
+    }
+  }
+
+  async isLost({ node }: Placed): Promise<boolean> {
+    if (node === this.own.node) return false;
+    const found = await this.#node(node);
+    return !found || presenceOf(found) === "lost";
+  }
+
+  /** A session that is running, with its host. */
+  async live(id: string): Promise<(Live & { host: Host }) | undefined> {
+    const here = await this.own.host.live(id);
+    if (here) return { ...here, host: this.own.host };
+    const record = await this.#parts.control.session(id);
+    if (record?.state !== "running") return undefined;
+    const host = await this.of(record);
+    const live = await host.live(id);
+    return live && { ...live, host };
+  }
+
+  /** Ends a session and keeps its work. One whose node cannot be told is ended in the store, so its lease is not renewed. */
+  async stop(id: string): Promise<Ending | undefined> {
+    const { control, store } = this.#parts;
+    const record = (await this.own.host.live(id)) ? undefined : await control.session(id);
+    if (!record) return this.own.host.stop(id);
+    try {
+      return await (await this.of(record)).stop(id);
+    } catch (error) {
+      if (!isCutOff(error)) throw error;
+      await store.sessions.end(id, "interrupted", null);
+      await store.events.announce(record.owner, null);
+      return undefined;
+    }
+  }
+
+  /** By force, a session whose node is lost is forgotten. Its files stay on that node. */
+  async remove(record: SessionRecord, force: boolean): Promise<void> {
+    if (force && !(await this.reachable(record)) && (await this.isLost(record)))
+      await this.#parts.control.forget(record.id);
+    else await (await this.of(record)).remove(record.id, force);
+  }
+
+  /** One for each session, whichever nodes they are on. */
+  async glance(records: SessionRecord[], standing: boolean): Promise<Glance[]> {
+    const found = new Map<string, Glance | undefined>();
+    const asking = [...Map.groupBy(records, ({ node }) => node)].map(async ([node, there]) => {
+      const glances = await this.tell({ node }, (host) => host.glance(there, standing), GLANCE_PATIENCE_MS);
+      for (const [index, { id }] of there.entries()) found.set(id, glances?.[index]);
+    });
+    await Promise.all(asking);
+    return records.map(({ id }) => found.get(id) ?? UNSEEN);
+  }
+
+  /** Asks a session's host, and gives up on one elsewhere that is not quick to answer. */
+  async tell<T>({ node }: Placed, ask: (host: Host) => Promise<T>, ms = PATIENCE_MS): Promise<T | undefined> {
+    const asking = this.reachable({ node }).then((host) => host && ask(host));
+    return node === this.own.node ? asking : this.#patiently(asking, ms);
+  }
+
+  /** Tells every host that can be reached. Only this process's own can make it fail, or keep it long. */
+  async everywhere(tell: (host: Host) => Promise<unknown>): Promise<void> {
+    const nodes = this.#routes.length > 0 ? await this.#parts.store.nodes.where({}) : [];
+    const routed = nodes.filter(({ id }) => id !== this.own.node && !this.#attached.has(id));
+    const others = [...this.#attached.values(), ...routed.flatMap((node) => this.#elsewhere(node) ?? [])];
+    await Promise.all([tell(this.own.host), ...others.map((host) => this.#patiently(tell(host), PATIENCE_MS))]);
+  }
+
+  /** For after a change of access. A node that does not hear of it finds it among the stored events. */
+  sync(): Promise<void> {
+    return this.everywhere((host) => host.sync());
+  }
+
+  /** Resolves once what has been audited and metered so far is in the store. */
+  flush(): Promise<void> {
+    return this.everywhere((host) => host.flush());
+  }
+
+  /** Records the sessions of lost nodes as interrupted. Any number of servers may do so at once. */
+  async sweep(): Promise<void> {
+    const { sessions } = this.#parts.store;
+    for (const node of (await sessions.runningByNode()).keys()) {
+      if (!(await this.isLost({ node }))) continue;
+      for (const { id } of await sessions.where({ node, state: "running" }))
+        await sessions.end(id, "interrupted", null);
+    }
+  }
+
+  async #node(id: string): Promise<NodeRecord | undefined> {
+    return (await this.#parts.store.nodes.where({ id }))[0];
+  }
+
+  #elsewhere(node: NodeRecord): Host | undefined {
+    const attached = this.#attached.get(node.id);
+    if (attached || presenceOf(node) !== "online") return attached;
+    for (const route of this.#routes) {
+      const host = route(node);
+      if (host) return this.#checked(host, node.id);
+    }
+    return undefined;
+  }
+
+  #checked(host: Host, node: string): Host {
+    return checked(host, node, this.#parts.control, this.#parts.network);
+  }
+
+  async #patiently<T>(asking: Promise<T>, ms: number): Promise<T | undefined> {
+    const answered = new AbortController();
+    const answer = asking.catch((error: unknown) => void (isCutOff(error) || this.#parts.complain(error)));
+    const overdue = pause(ms, undefined, { signal: answered.signal }).catch(() => undefined);
+    return Promise.race([answer, overdue]).finally(() => answered.abort());
+  }
+}

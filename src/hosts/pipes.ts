@@ -1,0 +1,77 @@
+import { writeFileSync } from "node:fs";
+import { PassThrough, Readable } from "node:stream";
+import { whenClosed } from "../platform/closed.ts";
+import type { MainProcess } from "../sandbox/backend.ts";
+import { makeWay } from "../sandbox/make-way.ts";
+import type { Steering } from "../sessions/steering.ts";
+import { layoutOf } from "../workspace/layout.ts";
+import type { Start } from "./host.ts";
+import { accessEnded } from "./problems.ts";
+
+/** A server may die between starting a command and asking for its output. */
+const READER_WAIT_MS = 30_000;
+
+interface Outputs {
+  output: Readable;
+  errors: Readable;
+}
+
+/** The streams of the commands that workflows run, which go to the workflow and not to a console. */
+export class Pipes {
+  readonly #unread = new Map<string, Outputs>();
+
+  steering({ takesInput, files = {} }: NonNullable<Start["piped"]>): Steering {
+    return {
+      routed: true,
+      prepare: async ({ record, folders }) => {
+        const { tree } = layoutOf(folders.workspace);
+        for (const [path, text] of Object.entries(files)) writeFileSync(makeWay(tree, path, "file"), text);
+        return { env: {}, drive: (process) => this.#drive(record.id, process, takesInput) };
+      },
+    };
+  }
+
+  take(id: string): Outputs {
+    const outputs = this.#unread.get(id);
+    if (!outputs) throw accessEnded();
+    this.#unread.delete(id);
+    return outputs;
+  }
+
+  #drive(id: string, process: MainProcess, takesInput: boolean): MainProcess {
+    process.input.on("error", () => {});
+    if (!takesInput) process.input.end();
+    const outputs = { output: relay(process.output, process), errors: relay(process.errors, process) };
+    this.#unread.set(id, outputs);
+    const giveUp = () => {
+      if (this.#unread.get(id) !== outputs) return;
+      for (const stream of Object.values(this.take(id))) stream.destroy();
+    };
+    const overdue = setTimeout(giveUp, READER_WAIT_MS);
+    // A session's end closes its pipes, which may still hold output.
+    const exited = Promise.all(Object.values(outputs).map(whenClosed)).then(() => {
+      clearTimeout(overdue);
+      return process.exited;
+    });
+    return {
+      ...{ ...process, exited, output: Readable.from([]), errors: Readable.from([]) },
+      signal(name) {
+        giveUp();
+        process.signal(name);
+      },
+    };
+  }
+}
+
+/** A reader that goes before the end takes the command with it. */
+function relay(from: Readable, process: MainProcess): Readable {
+  const to = new PassThrough().on("error", () => {});
+  to.once("close", () => {
+    if (to.readableEnded) return;
+    from.resume();
+    process.kill();
+  });
+  from.pipe(to, { end: false });
+  void whenClosed(from).then(() => to.end());
+  return to;
+}
