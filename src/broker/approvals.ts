@@ -73,8 +73,16 @@ function closed({ id, state }: Approval): Failure {
   });
 }
 
+interface ApprovalEvents {
+  /** These two are heard only on the server where it happened, so what follows from them happens once. */
+  asked: [Asker, Approval];
+  decided: [owner: string, Approval];
+  /** For whoever waits for a decision, on any server. */
+  answered: [id: string];
+}
+
 /** A person's yes: exact effects, an expiry and a number of uses. */
-export class Approvals extends EventEmitter<{ asked: [Asker, Approval]; decided: [owner: string, Approval] }> {
+export class Approvals extends EventEmitter<ApprovalEvents> {
   readonly #store: Store;
   readonly #now: () => number;
 
@@ -223,9 +231,9 @@ export class Approvals extends EventEmitter<{ asked: [Asker, Approval]; decided:
   /** Resolves once it is no longer pending, or with it still pending when `signal` aborts. */
   async wait(owner: string, id: string, signal: AbortSignal): Promise<Approval> {
     for (;;) {
-      const woken = once(this, "decided", { signal: AbortSignal.any([signal, AbortSignal.timeout(RECHECK_MS)]) }).catch(
-        () => {},
-      );
+      const woken = once(this, "answered", {
+        signal: AbortSignal.any([signal, AbortSignal.timeout(RECHECK_MS)]),
+      }).catch(() => {});
       const approval = await this.find(owner, id);
       if (approval.state !== "pending" || signal.aborted) return approval;
       await woken;
@@ -254,6 +262,7 @@ export class Approvals extends EventEmitter<{ asked: [Asker, Approval]; decided:
       },
     ]);
     this.emit("decided", owner, approval);
+    this.emit("answered", id);
     return approval;
   }
 

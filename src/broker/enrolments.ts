@@ -1,22 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { AuthenticationResponseJSON, RegistrationResponseJSON } from "@simplewebauthn/server";
-import { LRUCache } from "lru-cache";
 import { Failure } from "../platform/failure.ts";
 import type { Store } from "../store/open.ts";
+import type { Ticket } from "../store/tickets.ts";
 import { auditEntry } from "./audit-entries.ts";
 import type { Ceremony, Passkeys } from "./passkeys.ts";
 
 const ENROLMENT_LASTS_MS = 10 * 60_000;
-
-interface Enrolment {
-  owner: string;
-  name: string;
-  /** The passkeys that the person had when the link was made. If that changes, the link is void. */
-  known: string[];
-  /** The name of the one that has said yes to adding another. */
-  vouchedBy?: string;
-  added: boolean;
-}
 
 /**
  * One-time links that add a passkey. The first passkey needs only the link. For any other, the challenge that creates
@@ -26,7 +16,6 @@ export class Enrolments {
   readonly #store: Store;
   readonly #passkeys: Passkeys;
   readonly #pinAuthority: (owner: string) => Promise<unknown>;
-  readonly #links = new LRUCache<string, Enrolment>({ max: 100, ttl: ENROLMENT_LASTS_MS });
 
   constructor(store: Store, passkeys: Passkeys, pinAuthority: (owner: string) => Promise<unknown>) {
     this.#store = store;
@@ -47,15 +36,19 @@ export class Enrolments {
       });
     }
     const token = randomBytes(16).toString("hex");
-    this.#links.set(token, { owner, name, known: held.map(({ id }) => id), added: false });
+    const enrolment = { owner, name, known: held.map(({ id }) => id) };
+    await this.#store.tickets.add("enrolment", token, enrolment, ENROLMENT_LASTS_MS);
     return { token, name };
   }
 
   async stateOf(token: string): Promise<"open" | "added" | "void"> {
-    const enrolment = this.#links.get(token);
+    const { tickets, people } = this.#store;
+    const { owner } = (await tickets.read("enrolment", token)) ?? {};
+    const held = owner === undefined ? [] : await people.passkeys(owner);
+    // Read again, since it may have made one of those meanwhile.
+    const enrolment = await tickets.read("enrolment", token);
     if (!enrolment) return "void";
-    const held = await this.#store.people.passkeys(enrolment.owner);
-    if (enrolment.added) return "added";
+    if (held.some(({ id }) => id === enrolment.made)) return "added";
     return held.map(({ id }) => id).join() === enrolment.known.join() ? "open" : "void";
   }
 
@@ -75,7 +68,8 @@ export class Enrolments {
   async vouch(token: string, origin: string, response: AuthenticationResponseJSON) {
     const enrolment = await this.#open(token);
     const { owner, name } = enrolment;
-    enrolment.vouchedBy = (await this.#passkeys.verify(vouching(owner, origin, token), response)).name;
+    const { name: vouchedBy } = await this.#passkeys.verify(vouching(owner, origin, token), response);
+    await this.#store.tickets.revise("enrolment", token, { ...enrolment, vouchedBy });
     return this.#passkeys.creationOptions(creating(owner, origin, token), name);
   }
 
@@ -83,16 +77,17 @@ export class Enrolments {
     const enrolment = await this.#open(token);
     const { owner, name, known, vouchedBy } = enrolment;
     const passkey = await this.#passkeys.verifyCreation(creating(owner, origin, token), name, response);
+    // Noted first, so that whoever waits for the link never finds a new passkey with no link to account for it.
+    await this.#store.tickets.revise("enrolment", token, { ...enrolment, made: passkey.id });
     // The level that the passkey will hold is the one in force as it arrives.
     await this.#pinAuthority(owner);
     if (!(await this.#store.people.addPasskey(owner, passkey, known))) throw linkIsVoid();
-    enrolment.added = true;
     const reason = vouchedBy ? `by passkey ${vouchedBy}` : "the first, by a one-time link";
     await this.#store.audit.append([auditEntry({ owner }, "add-passkey", name, { decision: "allow", reason })]);
   }
 
-  async #open(token: string): Promise<Enrolment> {
-    const enrolment = this.#links.get(token);
+  async #open(token: string): Promise<Ticket<"enrolment">> {
+    const enrolment = await this.#store.tickets.read("enrolment", token);
     if (enrolment && (await this.stateOf(token)) === "open") return enrolment;
     throw linkIsVoid();
   }

@@ -2,6 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Failure, messageOf, type Problem } from "../platform/failure.ts";
 import type { ActionName } from "../policy/actions.ts";
 import { ForgeFailure } from "../roles/forge.ts";
+import { isStoreFailure } from "../store/failures.ts";
 import type { IntentRow, IntentStore } from "../store/intents.ts";
 
 /** Longer than any write, with its wait for the forge to finish, is allowed to take. */
@@ -34,6 +35,7 @@ export class Intents {
   readonly #store: IntentStore;
   readonly #node: string;
   readonly #wait: (ms: number) => Promise<unknown>;
+  readonly #stranded = new Set<{ owner: string; key: string }>();
 
   constructor(store: IntentStore, node: string, wait: (ms: number) => Promise<unknown> = pause) {
     this.#store = store;
@@ -48,6 +50,22 @@ export class Intents {
   }
 
   async perform<Receipt>(owner: string, intent: Intent<Receipt>): Promise<WriteOutcome<Receipt>> {
+    await this.freeStranded();
+    return this.#perform(owner, intent).catch((error: unknown) => {
+      if (isStoreFailure(error)) this.#stranded.add({ owner, key: intent.key });
+      throw error;
+    });
+  }
+
+  /** A write whose end could not be stored looks busy, and would hold up the next attempt for minutes. */
+  async freeStranded(): Promise<void> {
+    for (const intent of this.#stranded) {
+      await this.#store.abandon(this.#node, intent);
+      this.#stranded.delete(intent);
+    }
+  }
+
+  async #perform<Receipt>(owner: string, intent: Intent<Receipt>): Promise<WriteOutcome<Receipt>> {
     const record = {
       owner,
       key: intent.key,

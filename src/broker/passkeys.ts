@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { AuthenticationResponseJSON, RegistrationResponseJSON } from "@simplewebauthn/server";
-import { LRUCache } from "lru-cache";
 import { Failure, messageOf } from "../platform/failure.ts";
 import { printable } from "../platform/text.ts";
 import type { Passkey, PeopleStore } from "../store/people.ts";
+import type { TicketStore } from "../store/tickets.ts";
 
 const CHALLENGE_LASTS_MS = 5 * 60_000;
 
@@ -20,9 +20,10 @@ export interface Ceremony {
 /** WebAuthn, always with user verification. A challenge is a nonce and a hash of its ceremony, and is good once. */
 export class Passkeys {
   readonly #people: PeopleStore;
-  readonly #open = new LRUCache<string, true>({ max: 1000, ttl: CHALLENGE_LASTS_MS });
+  readonly #tickets: TicketStore;
 
-  constructor(people: PeopleStore) {
+  constructor({ people, tickets }: { people: PeopleStore; tickets: TicketStore }) {
+    this.#tickets = tickets;
     this.#people = people;
   }
 
@@ -30,7 +31,7 @@ export class Passkeys {
     return (await library()).generateAuthenticationOptions({
       rpID: new URL(ceremony.origin).hostname,
       allowCredentials: (await this.#people.passkeys(ceremony.owner)).map(({ id }) => ({ id })),
-      challenge: this.#challenge(ceremony),
+      challenge: await this.#challenge(ceremony),
       timeout: CHALLENGE_LASTS_MS,
       userVerification: "required",
     });
@@ -58,7 +59,7 @@ export class Passkeys {
       rpID: new URL(ceremony.origin).hostname,
       userName: `Purser (${name})`,
       excludeCredentials: (await this.#people.passkeys(ceremony.owner)).map(({ id }) => ({ id })),
-      challenge: this.#challenge(ceremony),
+      challenge: await this.#challenge(ceremony),
       timeout: CHALLENGE_LASTS_MS,
       authenticatorSelection: { residentKey: "preferred", userVerification: "required" },
     });
@@ -74,9 +75,14 @@ export class Passkeys {
     return { id, name, publicKey: Buffer.from(publicKey).toString("base64url"), counter, createdAt: Date.now() };
   }
 
-  #challenge(ceremony: Ceremony): Uint8Array<ArrayBuffer> {
+  async #challenge(ceremony: Ceremony): Promise<Uint8Array<ArrayBuffer>> {
     const challenge = Buffer.concat([randomBytes(16), hashOf(ceremony)]);
-    this.#open.set(challenge.toString("base64url"), true);
+    await this.#tickets.add(
+      "challenge",
+      challenge.toString("base64url"),
+      { owner: ceremony.owner },
+      CHALLENGE_LASTS_MS,
+    );
     return new Uint8Array(challenge);
   }
 
@@ -85,11 +91,11 @@ export class Passkeys {
       expectedOrigin: ceremony.origin,
       expectedRPID: new URL(ceremony.origin).hostname,
       requireUserVerification: true,
-      expectedChallenge: (signed: string) => {
+      expectedChallenge: async (signed: string) => {
         if (!Buffer.from(signed, "base64url").subarray(16).equals(hashOf(ceremony)))
           throw new Error("it signed for something else");
-        if (!this.#open.has(signed)) throw new Error("its signature is too old, or has been used");
-        return this.#open.delete(signed);
+        if (await this.#tickets.take("challenge", signed)) return true;
+        throw new Error("its signature is too old, or has been used");
       },
     };
   }

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { Failure } from "../platform/failure.ts";
 import type { ErrorBody } from "../server/api/protocol.ts";
 import { HEAP_ARGUMENT } from "../server/heap.ts";
-import type { Serving } from "../server/team/address.ts";
+import type { Serving } from "../server/team/serving.ts";
 
 /** The daemon outlives this command, so it keeps none of the shell's secrets. Each call brings what else it needs. */
 const KEPT =

@@ -64,6 +64,17 @@ export class Hosts {
     return () => void (this.#attached.get(node) === attached && this.#attached.delete(node));
   }
 
+  /** For another server, which has read in the store that this one holds the node. */
+  held(node: string): Host {
+    const host = node === this.own.node ? this.own.forOthers : this.#attached.get(node);
+    if (host) return host;
+    throw new Failure({
+      code: "node-unreachable",
+      message: "The link to that node was lost.",
+      fix: "Try again shortly.",
+    });
+  }
+
   addRoute(route: HostRoute): void {
     this.#routes.push(route);
   }

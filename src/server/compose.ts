@@ -26,6 +26,7 @@ import { ownSite } from "./dashboard/own-site.ts";
 import { wakeWaitingRuns } from "./delivery/waiting.ts";
 import { Hooks } from "./events/hooks.ts";
 import { Inbox } from "./events/inbox.ts";
+import { Replicas, type Seat } from "./replicas/replicas.ts";
 import { tidyAfter } from "./run-leftovers.ts";
 import { Team } from "./team/team.ts";
 import { UserConfigFile } from "./user-config.ts";
@@ -38,6 +39,7 @@ export async function compose(
   log: Logger,
   shutDown: () => void,
   publicUrl: string | undefined,
+  seat?: Seat,
 ): Promise<{ services: Services; api: Api }> {
   const key = loadMasterKey(env, paths.data);
   const database = (file: string) =>
@@ -53,10 +55,10 @@ export async function compose(
   const hasMembers = (await store.members.where({ role: "admin" })).length > 0;
   const team = new Team({ accounts, key, publicUrl, hasMembers, env, dataFolder: paths.data });
   const node = nodeId(paths.data);
-  const broker = createBroker(accounts, node, key, team.parts, (err) => log.error({ err }, "the broker failed"));
+  const replicas = new Replicas({ store, id: node, seat, complain: (err) => log.error({ err }, "a heartbeat failed") });
+  await replicas.join();
+  const broker = createBroker(accounts, replicas, key, team.parts, (err) => log.error({ err }, "the broker failed"));
   const control = createControl(accounts, broker);
-  await store.intents.abandon(node);
-  await store.reviews.abandon(node);
   writeFileSync(reviewKeyFile(paths), broker.reviewKey);
   await broker.driver.resume();
 
@@ -79,19 +81,25 @@ export async function compose(
     tidy: (run, mayRetry) => tidyAfter(services, run, mayRetry),
     complain: (err) => log.error({ err }, "a run met an error"),
   });
-  const events = new Inbox({ store, node, complain: (err) => log.error({ err }, "an event was not handled") });
+  const events = new Inbox({
+    store,
+    node,
+    replicas,
+    complain: (err) => log.error({ err }, "an event was not handled"),
+  });
   const hooks = new Hooks({ accounts, events, key, complain: (err) => log.error({ err }, "a poll failed") });
   const services: Services = {
     ...{ paths, accounts, broker, hosts, runs, log, shutDown },
     events,
     hooks,
-    chats: new Chats({ accounts, team, events, hooks, log }),
+    chats: new Chats({ accounts, team, replicas, events, hooks, log }),
     threads: new Relay(() => services),
     automations: new Automations(
       () => services,
       (err) => log.error({ err }, "an automation was not started"),
     ),
     team,
+    replicas,
   };
   const api = createApi(services);
   broker.page.serveWith(ownSite(api, services));

@@ -1,6 +1,6 @@
-import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, writeSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import pino from "pino";
 import { LOCAL_PERSON } from "../identity/principal.ts";
 import { Failure, messageOf } from "../platform/failure.ts";
@@ -13,8 +13,9 @@ import { BUILD_HEADER, DAEMON_LEAVING, type ErrorBody } from "./api/protocol.ts"
 import { compose } from "./compose.ts";
 import { alreadyServed, takeDaemonLock } from "./daemon-lock.ts";
 import { collectBuffersEarly } from "./heap.ts";
+import { daemonLog, serverLog } from "./operating/log.ts";
 import { tidyEndedRuns } from "./run-leftovers.ts";
-import type { Serving } from "./team/address.ts";
+import type { Serving } from "./team/serving.ts";
 import { openPort, type Port } from "./team/socket.ts";
 
 // The per-user daemon. The CLI that starts it reads one line from its standard output: `ready`, or an error as JSON.
@@ -22,7 +23,9 @@ import { openPort, type Port } from "./team/socket.ts";
 
 const IDLE_EXIT_MS = 30 * 60 * 1000;
 const FAREWELL_MS = 3000;
-const LARGEST_LOG = 5 * 1024 * 1024;
+
+/** Whatever a server has not finished by then is treated as after a crash, which loses nothing. */
+const LONGEST_FAREWELL_MS = 25_000;
 
 /** The sticky bit, as on /tmp. */
 const SHARED_FOLDER_BIT = 0o1000;
@@ -31,18 +34,6 @@ const LEAVING: ErrorBody = {
   error: { code: DAEMON_LEAVING, message: "The daemon is stopping.", fix: "Try again." },
   kind: "failed",
 };
-
-function openLog({ logFile }: Paths): pino.Logger {
-  mkdirSync(dirname(logFile), { recursive: true, mode: 0o700 });
-  if ((statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_LOG)
-    renameSync(logFile, `${logFile}.earlier`);
-  // An error's other fields can hold the request that failed, headers and all.
-  const serializers = { err: (error: Error) => error?.stack ?? String(error) };
-  return pino(
-    { base: null, serializers },
-    pino.destination({ dest: logFile, sync: true, mode: 0o600 }).on("error", () => {}),
-  );
-}
 
 async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Promise<void> {
   const build = readFileSync(join(import.meta.dirname, "build-id"), "utf8");
@@ -55,6 +46,17 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
   async function shutDown(): Promise<void> {
     if (leaving) return;
     leaving = true;
+    log.info("stopping");
+    if (port) setTimeout(giveUp, port.serving.drainMs + LONGEST_FAREWELL_MS, new Error("it took too long"));
+    await windDown().catch(giveUp);
+  }
+
+  function giveUp(err: unknown): never {
+    log.error({ err }, "it did not stop cleanly");
+    process.exit(1);
+  }
+
+  async function windDown(): Promise<void> {
     await Promise.all([drain?.(), services.broker.page.close()]);
     // The server goes on answering, so that a command that has just connected is told to try again. If the data folder
     // was replaced meanwhile, the socket there is another daemon's.
@@ -65,6 +67,7 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
     // Runs come first, so that no step takes the end of its session for a result.
     await Promise.all([services.runs.close(), services.hosts.own.close(), services.broker.driver.close()]);
     await Promise.all([tidying, services.threads.close()]);
+    await services.replicas.leave();
     await services.accounts.store.close();
     // Clients are still being told how their sessions ended, or to try again.
     setInterval(() => server.getConnections((_, open) => open === 0 && process.exit(0)), 10);
@@ -85,8 +88,10 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
     return false;
   }
 
-  const { services, api } = await compose(paths, process.env, log, () => setImmediate(shutDown), port?.publicUrl);
+  const seat = port && { capacity: port.serving.capacity, address: port.serving.peer?.address ?? null, build };
+  const { services, api } = await compose(paths, process.env, log, () => setImmediate(shutDown), port?.publicUrl, seat);
   const tidy = await services.hosts.own.recover();
+  if (services.replicas.shared) await (await import("./replicas/sharing.ts")).shareWork(services, port?.serving.peer);
   await tidyEndedRuns(services).catch((err: unknown) => log.error({ err }, "ended runs were not tidied"));
   const idle = setInterval(async () => {
     if (port || (await services.runs.pending())) return;
@@ -112,8 +117,8 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, shutDown);
   // One session's fault must not end all the others.
   process.on("uncaughtException", (err) => log.error({ err }, "an error was not handled"));
-  if (port) drain = await (await import("./team/port.ts")).serveTeam(port, api, services);
-  log.info({ build }, "started");
+  if (port) drain = await (await import("./team/port.ts")).serveTeam(port, api, services, build);
+  log.info({ build, node: services.replicas.id }, "started");
 }
 
 function makePrivate(folder: string): void {
@@ -146,7 +151,7 @@ const paths = pathsFor(process.env);
 let log: pino.Logger = pino({ enabled: false });
 try {
   makePrivate(paths.data);
-  log = openLog(paths);
+  log = serving ? serverLog(paths.logFile, process.env.PURSER_LOG_LEVEL) : daemonLog(paths.logFile);
   const lock = await takeDaemonLock(paths.data);
   if (serving && !lock) throw alreadyServed();
   if (lock) await serve(paths, log, serving && (await openPort(serving)));

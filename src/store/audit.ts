@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { type Insertable, type Selectable, sql } from "kysely";
 import { type Page, type PageQuery, pageOf } from "./paging.ts";
 import type { Database, Tables } from "./schema.ts";
@@ -20,16 +21,22 @@ export interface AuditQuery extends PageQuery {
 /** Keeps one statement well under both databases' limits on parameters. */
 const ROWS_PER_INSERT = 1000;
 
-export class AuditLog {
+export class AuditLog extends EventEmitter<{ appended: [{ decision: string }[]] }> {
   readonly #db: Database;
 
   constructor(db: Database) {
+    super();
     this.#db = db;
   }
 
   /** Commits all of the entries or none. */
   async append(entries: Insertable<Tables["audit"]>[]): Promise<void> {
     if (entries.length === 0) return;
+    await this.#insert(entries);
+    this.emit("appended", entries);
+  }
+
+  async #insert(entries: Insertable<Tables["audit"]>[]): Promise<void> {
     if (entries.length <= ROWS_PER_INSERT) return void (await this.#db.insertInto("audit").values(entries).execute());
     await this.#db.transaction().execute(async (db) => {
       for (let start = 0; start < entries.length; start += ROWS_PER_INSERT) {

@@ -32,6 +32,25 @@ export class ChatTurnStore {
       .execute();
   }
 
+  /** The turn as it stands, which no other server shows until `release`. Undefined while another is showing it. */
+  hold(key: string, teller: string, forMs: number): Promise<ChatTurnRow | undefined> {
+    return this.#db
+      .updateTable("chat_turns")
+      .set({ teller, telling_until: Date.now() + forMs })
+      .where("key", "=", key)
+      .where((where) => where("teller", "is", null).or("teller", "=", teller).or("telling_until", "<", Date.now()))
+      .returningAll()
+      .executeTakeFirst();
+  }
+
+  async release(held: { teller: string; key?: string }): Promise<void> {
+    await this.#db
+      .updateTable("chat_turns")
+      .set({ teller: null, telling_until: null })
+      .where((where) => where.and(held))
+      .execute();
+  }
+
   async change(key: string, changes: Partial<Pick<ChatTurnRow, "run" | "notes" | "shown" | "told">>): Promise<void> {
     await this.#db.updateTable("chat_turns").set(changes).where("key", "=", key).execute();
   }

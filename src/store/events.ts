@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Database } from "./schema.ts";
 
 /** Says that the access of one session, or of all of an owner's, has changed. */
@@ -19,7 +20,13 @@ export class EventStore {
 
   async announce(owner: string, session: string | null): Promise<void> {
     const time = Date.now();
-    await this.#db.insertInto("events").values({ time, owner, session }).execute();
+    // A counter would let a later number be committed first, and a reader that had seen it would skip the earlier.
+    const sequence = sql<number>`(select coalesce(max(sequence), 0) + 1 from events)`;
+    const append = this.#db
+      .insertInto("events")
+      .values({ sequence, time, owner, session })
+      .onConflict((conflict) => conflict.column("sequence").doNothing());
+    while ((await append.executeTakeFirstOrThrow()).numInsertedOrUpdatedRows === 0n);
     await this.#db
       .deleteFrom("events")
       .where("time", "<", time - KEPT_FOR_MS)

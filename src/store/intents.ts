@@ -42,12 +42,12 @@ export class IntentStore {
       .executeTakeFirst();
   }
 
-  /** For a node that has restarted: nobody there is waiting for an answer any more. */
-  async abandon(node: string): Promise<void> {
+  /** Nobody on that server is waiting for an answer any more: to any write, or only to this one. */
+  async abandon(node: string, only?: Pick<IntentRow, "owner" | "key">): Promise<void> {
     await this.#db
       .updateTable("intents")
       .set({ busy_until: 0 })
-      .where((where) => where.and({ node, state: "sent" }))
+      .where((where) => where.and({ ...only, node, state: "sent" }))
       .execute();
   }
 }

@@ -11,7 +11,7 @@ export class MergeStore {
   }
 
   /** False when the change already has a merge under way. */
-  async add(row: Omit<MergeRow, "active_key">): Promise<boolean> {
+  async add(row: Omit<MergeRow, "active_key" | "called_off_at">): Promise<boolean> {
     const { numInsertedOrUpdatedRows } = await this.#db
       .insertInto("merges")
       .values({ ...row, active_key: row.change })
@@ -43,11 +43,25 @@ export class MergeStore {
       .execute();
   }
 
-  async report(id: string, report: string, finished: boolean): Promise<void> {
-    await this.#db
+  /** Of all the servers that try to take it from the same one, one succeeds. */
+  async takeOver({ id, node: from }: MergeRow, node: string): Promise<boolean> {
+    return (await this.#change({ id, node: from }, { node }).where("active_key", "is not", null).execute()).length > 0;
+  }
+
+  async callOff(id: string): Promise<void> {
+    await this.#change({ id }, { called_off_at: Date.now() }).execute();
+  }
+
+  /** With `node`, it is undefined, and nothing is stored, unless that server is still the one that drives it. */
+  report(which: { id: string; node?: string }, report: string, finished: boolean): Promise<MergeRow | undefined> {
+    return this.#change(which, { report, ...(finished && { active_key: null }) }).executeTakeFirst();
+  }
+
+  #change(which: Partial<MergeRow>, changes: Partial<MergeRow>) {
+    return this.#db
       .updateTable("merges")
-      .set({ report, ...(finished && { active_key: null }) })
-      .where("id", "=", id)
-      .execute();
+      .set(changes)
+      .where((where) => where.and(which))
+      .returningAll();
   }
 }

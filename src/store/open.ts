@@ -1,8 +1,9 @@
-import { Kysely, PostgresDialect } from "kysely";
+import { Kysely } from "kysely";
 import { ApprovalStore } from "./approvals.ts";
 import { AuditLog } from "./audit.ts";
 import { AutomationStore } from "./automations.ts";
 import { BranchStore } from "./branches.ts";
+import { takeCensus } from "./census.ts";
 import { ChatTurnStore } from "./chat-turns.ts";
 import { CredentialStore } from "./credentials.ts";
 import { DailyUsageStore } from "./daily-usage.ts";
@@ -34,7 +35,10 @@ export type StoreLocation = { file: string } | { url: string };
 export type Store = Awaited<ReturnType<typeof openStore>>;
 
 export async function openStore(location: StoreLocation) {
-  const dialect = "url" in location ? await postgresDialect(location.url) : sqliteDialect(location.file);
+  const dialect =
+    "url" in location
+      ? await (await import("./postgres/dialect.ts")).postgresDialect(location.url)
+      : sqliteDialect(location.file);
   const db = new Kysely<Tables>({ dialect });
   await migrate(db, "url" in location ? "postgres" : "sqlite").catch(async (error: unknown) => {
     await db.destroy();
@@ -45,10 +49,13 @@ export async function openStore(location: StoreLocation) {
     audit: new AuditLog(db),
     automations: new AutomationStore(db),
     branches: new BranchStore(db),
+    census: () => takeCensus(db),
     chatTurns: new ChatTurnStore(db),
     credentials: new CredentialStore(db),
     dailyUsage: new DailyUsageStore(db),
     events: new EventStore(db),
+    /** Only a database that several servers can share has these. */
+    hints: "url" in location ? new (await import("./postgres/hints.ts")).Hints(db, location.url) : undefined,
     hooks: new HookStore(db),
     inbox: new InboxStore(db),
     intents: new IntentStore(db),
@@ -69,15 +76,4 @@ export async function openStore(location: StoreLocation) {
     workstreams: new WorkstreamStore(db),
     close: () => db.destroy(),
   };
-}
-
-async function postgresDialect(connectionString: string): Promise<PostgresDialect> {
-  const { default: pg } = await import("pg");
-  // Times and counters are 64-bit, and all fit a JavaScript number.
-  const types = new pg.TypeOverrides();
-  types.setTypeParser(pg.types.builtins.INT8, Number);
-  const pool = new pg.Pool({ connectionString, types, connectionTimeoutMillis: 10_000 });
-  // The pool replaces a connection that breaks, and a query on it fails. Unheard, either event would end the process.
-  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-  return new PostgresDialect({ pool });
 }

@@ -210,8 +210,21 @@ export class RunStore {
   async adopt(run: string, session: string): Promise<void> {
     await this.#db
       .insertInto("run_sessions")
-      .values({ run, session })
-      .onConflict((conflict) => conflict.doNothing())
+      .values({ run, session, held_by: run })
+      .onConflict((conflict) => conflict.column("session").doUpdateSet({ held_by: run }))
+      .execute();
+  }
+
+  async heldSessions(run: string): Promise<string[]> {
+    const rows = await this.#db.selectFrom("run_sessions").select("session").where("held_by", "=", run).execute();
+    return rows.map(({ session }) => session);
+  }
+
+  async letGo(run: string, session: string): Promise<void> {
+    await this.#db
+      .updateTable("run_sessions")
+      .set({ held_by: null })
+      .where((where) => where.and({ session, held_by: run }))
       .execute();
   }
 

@@ -146,6 +146,8 @@ export interface Tables {
     active_key: string | null;
     content: string;
     report: string;
+    /** When somebody called it off, for the server that drives it to find. */
+    called_off_at: number | null;
     created_at: number;
   };
   review_ledgers: {
@@ -196,7 +198,8 @@ export interface Tables {
     ended_at: number | null;
   };
   run_events: { run: string; sequence: number; time: number; key: string | null; event: string };
-  run_sessions: { session: string; run: string };
+  /** `run` is the first to have had it, and bears its cost. `held_by` is the run that has yet to stop it. */
+  run_sessions: { session: string; run: string; held_by: string | null };
   automation_versions: { name: string; version: number; source: string; saved_by: string; saved_at: number };
   automation_switches: {
     id: string;
@@ -235,6 +238,9 @@ export interface Tables {
     /** The messages that have been posted for it. `told` is 1 once they include its end. */
     shown: string;
     told: number;
+    /** The server that is bringing the thread up to date, and until when no other may. */
+    teller: string | null;
+    telling_until: number | null;
   };
   agent_events: { session: string; sequence: number; event: string };
   hooks: {

@@ -133,7 +133,10 @@ export class SessionStore {
       .where("id", "=", id)
       .where("state", "!=", "running")
       .executeTakeFirstOrThrow();
-    return numUpdatedRows === 1n;
+    if (numUpdatedRows !== 1n) return false;
+    // It is a person's now, unless a run adopts it again.
+    await this.#db.updateTable("run_sessions").set({ held_by: null }).where("session", "=", id).execute();
+    return true;
   }
 
   /** The family's claim on the branches that it created goes with its last member. */

@@ -4,13 +4,28 @@ import type { Database } from "./schema.ts";
 /** What each kind of ticket carries. */
 interface Contents {
   /** The link that makes the first admin. */
-  "first-admin": object;
+  "first-admin": { server: string };
   /** The short code of a CLI that waits. `device` is the hash of the secret that it waits with. */
   code: { device: string; name: string };
   /** The answer to that code, under the CLI's secret. Without an owner it is a no. */
   answer: { owner?: string; name: string };
   chat: { connection: string; user: string; name: string };
+  /** What a passkey has been asked to sign. */
+  challenge: { owner: string };
+  /** The link that adds a passkey. */
+  enrolment: {
+    owner: string;
+    name: string;
+    /** The passkeys that the person had when the link was made. If that changes, the link is void. */
+    known: string[];
+    /** The name of the one that has said yes to adding another. */
+    vouchedBy?: string;
+    /** The id of the passkey that it has made. */
+    made?: string;
+  };
 }
+
+export type Ticket<K extends Kind> = Contents[K];
 
 type Kind = keyof Contents;
 
@@ -61,7 +76,19 @@ export class TicketStore {
     return row && JSON.parse(row.content);
   }
 
-  async voidAll(kind: Kind): Promise<void> {
-    await this.#db.deleteFrom("tickets").where("kind", "=", kind).execute();
+  async revise<K extends Kind>(kind: K, secret: string, content: Contents[K]): Promise<void> {
+    await this.#db
+      .updateTable("tickets")
+      .set({ content: JSON.stringify(content) })
+      .where((where) => where.and({ kind, hash: hashOfSecret(secret) }))
+      .execute();
+  }
+
+  async voidAll<K extends Kind>(kind: K, spared: Contents[K][] = []): Promise<void> {
+    await this.#db
+      .deleteFrom("tickets")
+      .where("kind", "=", kind)
+      .where((where) => where.and(spared.map((content) => where("content", "!=", JSON.stringify(content)))))
+      .execute();
   }
 }

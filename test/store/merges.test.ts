@@ -47,14 +47,13 @@ async function brokerOn(database, facts = {}) {
     audit: async () => {},
   });
   const approvals = new Approvals(store);
-  const parts = { approvals, authority: async () => world.authority, settleMs: () => 0 };
-  const newDriver = (revive?) => {
-    const intents = new Intents(store.intents, "laptop", async () => {});
+  const parts = { merges: store.merges, approvals, authority: async () => world.authority, settleMs: () => 0 };
+  const newDriver = (revive?, { node = "laptop", servers = undefined } = {}) => {
+    const intents = new Intents(store.intents, node, async () => {});
     const bug = (error) => world.bugs.push(error);
     const made = new MergeDriver({
       ...parts,
-      node: "laptop",
-      merges: store.merges,
+      ...{ node, servers },
       intents,
       park: () => "",
       revive,
@@ -79,6 +78,36 @@ async function brokerOn(database, facts = {}) {
 const failing = (code) => ({ problem: { code } });
 
 onEachDatabase((fresh) => {
+  test("a merge that is called off through another server is not sent, though nothing tells its own", async () => {
+    const { world, actor, parts, request, newDriver, ending } = await brokerOn(await fresh(), RUNNING);
+    const started = await request(actor(), { whenReady: true });
+    const other = newDriver(undefined, { node: "other", servers: async () => ["laptop", "other"] });
+    const cancelled = other.cancel(actor(), started.id);
+    await expect.poll(async () => (await parts.merges.active({}))[0]?.called_off_at).not.toBeNull();
+    world.facts = {};
+    expect(await cancelled).toMatchObject({ outcome: "blocked", ...failing("cancelled") });
+    expect([(await ending(started)).outcome, world.sent]).toEqual(["blocked", 0]);
+  });
+
+  test("promise 8: a server that was given up for dead neither sends nor reports the merge that another took over", async () => {
+    const { world, forge, actor, driver, request, newDriver } = await brokerOn(await fresh(), RUNNING);
+    const { id } = await request(actor(), { whenReady: true });
+    let alive = ["laptop", "one", "two"];
+    const asleep = Promise.withResolvers();
+    const revive = async () => ({ ...actor(), forge: { ...forge, evidence: () => asleep.promise } });
+    const heirs = ["one", "two"].map((node) => newDriver(revive, { node, servers: async () => alive }));
+    const busy = async () => (await Promise.all(heirs.map((heir) => heir.resume().then(() => heir.busy)))).sort();
+    expect(await busy()).toEqual([0, 0]);
+    alive = ["one", "two"];
+    expect(await busy()).toEqual([0, 1]);
+
+    world.facts = {};
+    await expect.poll(() => driver.busy, { timeout: 20_000 }).toBe(0);
+    expect([world.sent, (await driver.latest(actor(), change)).active]).toEqual([0, true]);
+    asleep.resolve(readyChange());
+    expect([(await heirs[0].follow(actor(), id, () => true)).outcome, world.sent]).toEqual(["merged", 1]);
+  });
+
   test("a session can neither join, follow, call off nor finish another family's merge", async () => {
     const { world, actor, driver, request, approved, ending } = await brokerOn(await fresh(), RUNNING);
     const [own, other] = [actor("own"), actor("other")];

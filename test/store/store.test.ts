@@ -242,7 +242,7 @@ onEachDatabase((fresh) => {
     expect(await winners(servers.map(({ merges }, index) => merges.add(merge(`m${index}`))))).toBe(1);
     const { merges } = servers[0];
     const [{ id }] = await merges.active({ node: "laptop" });
-    await merges.report(id, "{}", true);
+    await merges.report({ id }, "{}", true);
     expect([await merges.active({ owner: "one" }), await merges.add(merge("later"))]).toEqual([[], true]);
   });
 });

@@ -6,7 +6,7 @@ import { freePort, outputOf, run, start } from "./processes.ts";
 const NOBODY = 65534;
 
 /** A new, empty PostgreSQL server. It works in unit tests too, and the caller stops it. */
-export async function startPostgres(): Promise<{ url: string; stop(): Promise<void> }> {
+export async function startPostgres() {
   const postgres = requirePeer("postgres");
   const folder = mkdtempSync("/tmp/purser-postgres-");
   // PostgreSQL refuses to run as root.
@@ -18,11 +18,24 @@ export async function startPostgres(): Promise<{ url: string; stop(): Promise<vo
   await outputOf(run([initdb, "-D", "data", "-U", "purser", "--auth=trust", "--no-sync", "-E", "UTF8"], options));
   const port = await freePort();
   const command = [postgres, "-D", "data", "-F", "-h", "127.0.0.1", "-p", String(port), "-k", folder];
-  const server = start(["setpriv", "--pdeathsig=QUIT", ...command], options);
-  await server.waitFor("ready to accept connections");
+  async function launch() {
+    const running = start(["setpriv", "--pdeathsig=QUIT", ...command], options);
+    await running.waitFor("ready to accept connections");
+    return running;
+  }
+  let server = await launch();
 
   return {
-    url: `postgres://purser@127.0.0.1:${port}/postgres`,
+    ...{ port, url: `postgres://purser@127.0.0.1:${port}/postgres` },
+    /** Ends every connection, and starts again once `meanwhile` is over. */
+    async restart(meanwhile: () => unknown = () => {}) {
+      await server.stop("SIGINT");
+      try {
+        await meanwhile();
+      } finally {
+        server = await launch();
+      }
+    },
     async stop() {
       await server.stop("SIGINT");
       rmSync(folder, { recursive: true, force: true });

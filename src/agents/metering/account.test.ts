@@ -71,3 +71,15 @@ test.each([
 ])("prices %s", (_what, price, hourly, usd) => {
   expect(costOf(price, { input: 1e6, output: 1e6, cacheRead: 1e6, cacheWrite: 1e6 }, hourly)).toBeCloseTo(usd);
 });
+
+test.each([
+  ["on other nodes", 0, 1000],
+  ["here, and is not stored yet", 1000, 0],
+])("a month is held to what was spent %s", async (_where, here, stored) => {
+  const month = account("month", { tokens: 1000 });
+  const session = account("session", {}, month);
+  session.charge({ tokens: here, usd: 0 });
+  month.catchUp({ budget: { tokens: 1000 }, spent: { tokens: stored, usd: 0 } });
+  const demand = { input: { likely: 10, most: 30 }, output: 100, answers: 1, price: PRICE };
+  expect(await session.reserve(demand)).toMatchObject({ code: "budget-spent" });
+});

@@ -27,7 +27,7 @@ export class Account {
   /** This one, then its ancestors. A call counts against all of them. */
   readonly lineage: Account[];
   readonly #name: string;
-  readonly #isMonth: boolean;
+  readonly isMonth: boolean;
   #budget: Budget;
   readonly #spent: Amount;
   readonly #holds = new Set<Amount>();
@@ -38,7 +38,7 @@ export class Account {
     this.id = id;
     this.lineage = [this, ...(parent?.lineage ?? [])];
     this.#name = name;
-    this.#isMonth = isMonth;
+    this.isMonth = isMonth;
     this.#budget = budget;
     this.#spent = { ...spent };
     this.#waiting = parent ? parent.#waiting : [];
@@ -46,6 +46,13 @@ export class Account {
 
   rebudget(budget: Budget): void {
     this.#budget = budget;
+  }
+
+  /** The store also knows what was spent on other nodes, and this knows of calls that are not stored yet. */
+  catchUp({ budget, spent }: Standing): void {
+    this.#budget = budget;
+    this.#spent.tokens = Math.max(this.#spent.tokens, spent.tokens);
+    this.#spent.usd = Math.max(this.#spent.usd, spent.usd);
   }
 
   charge({ tokens, usd }: Amount): void {
@@ -83,10 +90,10 @@ export class Account {
     const tightest = this.lineage.reduce((a, b) => (b.#left(unit) < a.#left(unit) ? b : a));
     const spell = (amount = 0) =>
       unit === "usd" ? `$${Number(amount.toFixed(4))}` : `${amount.toLocaleString("en")} tokens`;
-    const whose = tightest.#isMonth
+    const whose = tightest.isMonth
       ? `The user's budget for ${tightest.#name}`
       : `The budget of session ${tightest.#name}`;
-    const more = tightest.#isMonth
+    const more = tightest.isMonth
       ? "An admin can raise it with purser limits set"
       : "The user can start a session with a larger";
     return {

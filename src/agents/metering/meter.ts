@@ -1,3 +1,4 @@
+import { setTimeout as pause } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Problem } from "../../platform/failure.ts";
 import type { Inference, Model } from "../../roles/model-router.ts";
@@ -33,6 +34,9 @@ interface OpenCall {
 }
 
 const LONGEST_PROMPT = 2000;
+
+/** While the books cannot be reached, a call is held to what this node knows. */
+const BOOKS_PATIENCE_MS = 2000;
 
 /** Stands between sessions and models: screens each call, holds it to the budgets, and counts what it used. */
 export class Meter implements ModelTraffic {
@@ -79,7 +83,7 @@ export class Meter implements ModelTraffic {
     const router = channel.provider.models;
     const subscribed = router?.isSubscription?.(key) === true;
     const model = this.#describe(exchange, call.model);
-    const account = this.#accounts.get(call.session) ?? (await this.#open(call.session));
+    const account = await this.#accountOf(call.session);
     const { reservation, expected } = await reserveFor(account, { inference, request, model, subscribed, router });
 
     let body: Buffer | undefined;
@@ -144,12 +148,25 @@ export class Meter implements ModelTraffic {
     return this.#books.spending(session).catch((error: unknown) => void this.#bug(error));
   }
 
+  /** A person's sessions can be on several nodes, so under a monthly budget each call first asks how the month stands. */
+  async #accountOf(session: string): Promise<Account> {
+    const account = this.#accounts.get(session);
+    if (!account) return this.#open(session);
+    const month = account.lineage.find(({ isMonth }) => isMonth);
+    if (!month?.limits("tokens") && !month?.limits("usd")) return account;
+    const asked = this.#books.standings(session).catch(() => []);
+    const standings = await Promise.race([asked, pause(BOOKS_PATIENCE_MS, [], { ref: false })]);
+    for (const standing of standings) if (standing.id === month.id) month.catchUp(standing);
+    return account;
+  }
+
   async #open(session: string): Promise<Account> {
     let account: Account | undefined;
     for (const standing of await this.#books.standings(session)) {
       // One that is open already knows better than the store does.
       account = this.#accounts.get(standing.id) ?? new Account(standing, account);
       this.#accounts.set(standing.id, account);
+      if (standing.isMonth) account.catchUp(standing);
     }
     if (!account) throw new Error("a session that is not recorded called a model");
     return account;

@@ -6,6 +6,7 @@ import type { Authority } from "../../policy/authority.ts";
 import type { Evidence } from "../../roles/evidence.ts";
 import { type Change, isPassingTrouble, type Numbered } from "../../roles/forge.ts";
 import { refOf } from "../../roles/numbering.ts";
+import { isStoreFailure } from "../../store/failures.ts";
 import type { MergeRow, MergeStore } from "../../store/merges.ts";
 import type { Actor } from "../actor.ts";
 import { type Approvals, familyOf } from "../approvals.ts";
@@ -33,6 +34,10 @@ export interface DriverParts {
   park(actor: Actor): string;
   revive(parked: string): Promise<Actor>;
   bug(error: unknown): void;
+  /** The servers that are alive, where there can be others. */
+  servers?(): Promise<string[]>;
+  /** Tells them that the store has news of a merge. */
+  tellOthers?(id: string): void;
 }
 
 export interface StoredMerge {
@@ -47,6 +52,12 @@ export interface Watcher {
   session?: { family: string };
 }
 
+interface Driving {
+  calledOff: AbortController;
+  /** Another server has taken it over, or it had ended already. */
+  lost: AbortController;
+}
+
 type ActorOf = (signal: AbortSignal) => Promise<Actor>;
 
 export const changeKey = (connection: string, { path, number }: Numbered) => `${connection}/${path}#${number}`;
@@ -59,10 +70,10 @@ export function mergeUnderWay(change: Numbered, whose: string): Failure {
   });
 }
 
-/** Keeps the merges that have their authority, and runs each to its end, across restarts. */
+/** Keeps the merges that have their authority, and runs each to its end, across restarts and from one server to another. */
 export class MergeDriver {
   readonly #parts: DriverParts;
-  readonly #running = new Map<string, { ended: Promise<void>; calledOff: AbortController }>();
+  readonly #running = new Map<string, Driving & { ended: Promise<void> }>();
   readonly #reported = new EventEmitter().setMaxListeners(0);
   readonly #stopping = new AbortController();
 
@@ -110,7 +121,8 @@ export class MergeDriver {
     if (report.outcome === "failed" || !(await wasSent(this.#parts.intents, job))) return undefined;
     // A write whose outcome is unknown waits for a person, and a session is not one.
     const finished = await finish(job, { ...this.#parts, actor }, receipt, !actor.session);
-    return this.#tell(job.id, finished, true);
+    await this.#tell({ id: job.id }, finished, true);
+    return { ...finished, id: job.id };
   }
 
   /** Resolves with the report once it is no longer `known`, or has stopped changing, or `signal` aborts. */
@@ -133,6 +145,8 @@ export class MergeDriver {
   async cancel(watcher: Watcher, id: string): Promise<MergeReport> {
     await this.#find(watcher, id);
     this.#running.get(id)?.calledOff.abort();
+    await this.#parts.merges.callOff(id);
+    this.#parts.tellOthers?.(id);
     return this.follow(watcher, id, () => true, AbortSignal.timeout(60_000));
   }
 
@@ -146,14 +160,33 @@ export class MergeDriver {
     this.#reported.on(ANY_MERGE, listener);
   }
 
-  /** Takes up whatever this node had under way when it last stopped. */
+  /** Another server has stored news of this merge. */
+  async heardOf(id: string): Promise<void> {
+    this.#reported.emit(id);
+    if (this.#running.has(id)) await this.resume();
+  }
+
+  /** Brings what is driven here into line with the store, and takes up what no live server drives. Safe to repeat. */
   async resume(): Promise<void> {
-    for (const { job } of (await this.#parts.merges.active({ node: this.#parts.node })).map(storedIn))
-      this.#run(job, (signal) => this.#revive(job, signal));
+    const { merges, node, servers } = this.#parts;
+    const rows = await merges.active({});
+    // Read second, so that it holds every server that could have started one of those.
+    const alive = rows.some((row) => row.node !== node) ? ((await servers?.()) ?? []) : [];
+    for (const row of rows) {
+      if (this.#stopping.signal.aborted) return;
+      const isOurs = row.node === node || (!alive.includes(row.node) && (await merges.takeOver(row, node)));
+      const { job } = storedIn(row);
+      if (isOurs) this.#run(job, (signal) => this.#revive(job, signal));
+      else this.#running.get(row.id)?.lost.abort();
+      if (row.called_off_at !== null) this.#running.get(row.id)?.calledOff.abort();
+    }
   }
 
   /** A machine that has just started may have no network yet, and a token may need renewing. */
-  async #revive({ parked, deadline }: StoredMerge["job"], signal: AbortSignal): Promise<Actor> {
+  async #revive({ id, parked, deadline }: StoredMerge["job"], signal: AbortSignal): Promise<Actor> {
+    // It may have ended here since it was read.
+    if (!(await this.#parts.merges.latest({ id }))?.active_key) this.#running.get(id)?.lost.abort();
+    this.#running.get(id)?.lost.signal.throwIfAborted();
     for (const delay of backingOff(500, deadline - Date.now())) {
       try {
         return await this.#parts.revive(parked);
@@ -179,26 +212,35 @@ export class MergeDriver {
   }
 
   #run(job: Job, actorOf: ActorOf, seen?: Evidence): void {
-    const calledOff = new AbortController();
-    const ended = this.#drive(job, actorOf, seen, calledOff.signal)
+    if (this.#running.has(job.id)) return;
+    const driving = { calledOff: new AbortController(), lost: new AbortController() };
+    const ended = this.#drive(job, actorOf, seen, driving)
       .catch(this.#parts.bug)
       .finally(() => this.#running.delete(job.id));
-    this.#running.set(job.id, { ended, calledOff });
+    this.#running.set(job.id, { ...driving, ended });
   }
 
-  async #drive(job: Job, actorOf: ActorOf, seen: Evidence | undefined, calledOff: AbortSignal) {
-    const stopping = this.#stopping.signal;
-    const signal = AbortSignal.any([stopping, calledOff]);
-    const tell = async (report: MergeReport) => void (await this.#tell(job.id, report, false));
+  async #drive(job: Job, actorOf: ActorOf, seen: Evidence | undefined, { calledOff, lost }: Driving) {
+    const { node, servers } = this.#parts;
+    const stopping = AbortSignal.any([this.#stopping.signal, lost.signal]);
+    const signal = AbortSignal.any([stopping, calledOff.signal]);
+    // A report comes just before the write, so no write follows a change that only the store knows of.
+    const tell = async (report: MergeReport) => {
+      const row = await this.#tell({ id: job.id, node }, report, false);
+      if (!row) lost.abort();
+      else if (row.called_off_at !== null) calledOff.abort();
+    };
     let actor: Actor | undefined;
     let report: MergeReport;
     try {
       actor = await actorOf(signal);
       report = await runJob(job, { ...this.#parts, actor, tell, signal, stopping }, seen);
     } catch (error) {
+      // A shared database comes back, and the merge is then resumed.
+      if (lost.signal.aborted || (servers && isStoreFailure(error))) return;
       // Only if it is sure that nothing was sent may the report say that nothing happened.
       const sent = await wasSent(this.#parts.intents, job).catch(() => true);
-      if (calledOff.aborted && !sent) report = reportOn(job.order, { outcome: "blocked", problem: CALLED_OFF });
+      if (calledOff.signal.aborted && !sent) report = reportOn(job.order, { outcome: "blocked", problem: CALLED_OFF });
       else if (stopping.aborted) return;
       else report = reportOn(job.order, { outcome: sent ? "unknown" : "failed", problem: this.#problemIn(error) });
     }
@@ -207,7 +249,7 @@ export class MergeDriver {
       const reason = why.map(({ message }) => message).join(" ");
       await actor?.audit(actionOn("merge", job.order.change), "refuse", reason).catch(this.#parts.bug);
     }
-    await this.#tell(job.id, report, true);
+    await this.#tell({ id: job.id, node }, report, true);
   }
 
   #problemIn(error: unknown) {
@@ -216,12 +258,13 @@ export class MergeDriver {
     return { code: "internal", message: messageOf(error), fix: "Repeat the command." };
   }
 
-  async #tell(id: string, report: MergeReport, finished: boolean): Promise<MergeReport> {
-    const stored = { ...report, id };
-    await this.#parts.merges.report(id, JSON.stringify(stored), finished);
+  async #tell(which: { id: string; node?: string }, report: MergeReport, finished: boolean) {
+    const { id } = which;
+    const row = await this.#parts.merges.report(which, JSON.stringify({ ...report, id }), finished);
     this.#reported.emit(id);
     this.#reported.emit(ANY_MERGE, id);
-    return stored;
+    this.#parts.tellOthers?.(id);
+    return row;
   }
 }
 

@@ -100,10 +100,10 @@ async function waitOrWithdrawn(
   ms: number,
 ): Promise<boolean> {
   const withdrawn = new AbortController();
-  const notice = (_owner: string, { id }: { id: string }) => id === approval && withdrawn.abort();
-  approvals.on("decided", notice);
+  const notice = (id: string) => id === approval && withdrawn.abort();
+  approvals.on("answered", notice);
   await pause(ms, undefined, { signal: AbortSignal.any([signal, withdrawn.signal]) }).catch(() => {});
-  approvals.off("decided", notice);
+  approvals.off("answered", notice);
   signal.throwIfAborted();
   return withdrawn.signal.aborted;
 }

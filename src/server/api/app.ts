@@ -35,8 +35,9 @@ const networkSchema = z.object({
   extraCaFile: optionalText,
 });
 
-const STATUSES: Record<string, 401 | 403> = {
+const STATUSES: Record<string, 401 | 403 | 503> = {
   "no-key": 401,
+  "store-failed": 503,
   "admins-only": 403,
   "not-from-a-session": 403,
   "not-from-a-browser": 403,
@@ -69,7 +70,7 @@ export function createApi(services: Services): Api {
 export function errorReply(
   error: unknown,
   { log, paths }: Pick<Services, "log"> & Partial<Pick<Services, "paths">>,
-): { status: 400 | 401 | 403 | 409 | 500; body: ErrorBody } {
+): { status: 400 | 401 | 403 | 409 | 500 | 503; body: ErrorBody } {
   if (error instanceof Failure) {
     const status = STATUSES[error.problem.code] ?? (error.kind === "usage" ? 400 : 409);
     return { status, body: { error: error.problem, kind: error.kind } };

@@ -15,6 +15,7 @@ import type { Broker } from "../control/broker.ts";
 import type { Standpoint } from "../control/change-refs.ts";
 import type { Hooks } from "../events/hooks.ts";
 import type { Inbox } from "../events/inbox.ts";
+import type { Replicas } from "../replicas/replicas.ts";
 import { ownerNamed } from "../team/names.ts";
 import { recordChange } from "../team/record.ts";
 import type { Team } from "../team/team.ts";
@@ -25,6 +26,7 @@ export interface Services {
   broker: Broker;
   team: Team;
   hosts: Hosts;
+  replicas: Replicas;
   runs: Runs;
   automations: Automations;
   events: Inbox;

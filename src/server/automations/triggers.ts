@@ -4,6 +4,7 @@ import { boundsOf } from "../../policy/bounds.ts";
 import { DEFAULT_MODE } from "../../policy/modes.ts";
 import type { StoredEvent } from "../../roles/events.ts";
 import type { SwitchRow } from "../../store/automations.ts";
+import { isStoreFailure } from "../../store/failures.ts";
 import { type Automation, nextTime } from "../../workflows/automations/definition.ts";
 import { mayHearItself, opensTopics, type Start, withStart } from "../../workflows/automations/echo.ts";
 import { earshotsReachedBy, isOwnDoing, nameOfEvent, settingOf } from "../../workflows/automations/event-names.ts";
@@ -148,9 +149,7 @@ export async function onSchedule(services: Services, row: SwitchRow): Promise<vo
   const problem = await (schedule ? fire(services, edition, row, `at ${row.due_at}`) : Promise.resolve()).then(
     () => null,
     (error: unknown) =>
-      error instanceof Failure && error.problem.code !== "store-failed"
-        ? sentenceOf(error.problem)
-        : Promise.reject(error),
+      error instanceof Failure && !isStoreFailure(error) ? sentenceOf(error.problem) : Promise.reject(error),
   );
   const due_at = (schedule && nextTime(schedule, Date.now())) ?? null;
   await services.accounts.store.automations.reschedule(row, { due_at, problem });

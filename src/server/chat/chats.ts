@@ -21,7 +21,7 @@ export interface ChatStatus {
   trouble?: string;
 }
 
-type Parts = Pick<Services, "accounts" | "team" | "events" | "hooks" | "log">;
+type Parts = Pick<Services, "accounts" | "team" | "events" | "hooks" | "log" | "replicas">;
 
 /** The chat services that Purser's bot is in. Its tokens are kept apart from all sign-ins, so no session can be given one. */
 export class Chats {
@@ -79,6 +79,7 @@ export class Chats {
     else await this.#forgetSecret(id, by);
     await accounts.vault.save(SERVICE_OWNER, id, "chat", { ...account, since: Date.now() });
     await this.#audit(by, "sign-in", id, account.bot.name);
+    this.#parts.replicas.tell("chat");
     await this.resume();
   }
 
@@ -86,6 +87,7 @@ export class Chats {
     if (!(await this.#parts.accounts.vault.remove(SERVICE_OWNER, id, "chat"))) throw notConnected(id);
     await this.#forgetSecret(id, by);
     await this.#audit(by, "sign-out", id, undefined);
+    this.#parts.replicas.tell("chat");
     await this.resume();
   }
 

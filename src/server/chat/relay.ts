@@ -11,6 +11,9 @@ import { notesOf } from "./recollection.ts";
 /** An agent takes many steps a minute, and the services limit edits. */
 const ACTIVITY_EVERY_MS = 5000;
 
+const TURN_MS = 5 * 60_000;
+const TURN_AGAIN_MS = 500;
+
 const RETRY_DELAYS_MS = [1000, 5000, 30_000, 120_000, 600_000, 3_600_000];
 
 /** Each posted message, by its key, with a digest of what it says. */
@@ -38,10 +41,10 @@ export class Relay {
     return this.#servicesOf();
   }
 
-  /** Shows what the last process had yet to. Where there is no chat, it never hears of a run. */
+  /** Shows what the last process had yet to. Where there is no chat, and no other server to connect one, it never hears of a run. */
   async resume(): Promise<void> {
-    const { accounts, chats } = this.#services;
-    if ((await chats.connections()).length === 0) return;
+    const { accounts, chats, replicas } = this.#services;
+    if (!replicas.shared && (await chats.connections()).length === 0) return;
     this.#listen();
     for (const { run } of await accounts.store.chatTurns.where({ told: 0 })) if (run) this.wake(run);
   }
@@ -93,7 +96,7 @@ export class Relay {
       while (this.#stale.get(run) && !this.#closed) {
         this.#stale.set(run, false);
         const [turn] = await this.#services.accounts.store.chatTurns.where({ run });
-        if (turn) await this.#show(turn, run);
+        if (turn) await this.#showInTurn(turn.key, run);
       }
     } catch (err) {
       this.#services.log.warn({ err, run }, "a thread was not told of a run");
@@ -102,6 +105,15 @@ export class Relay {
     } finally {
       this.#stale.delete(run);
     }
+  }
+
+  /** Two servers that showed a run at the same moment would each post its messages. */
+  async #showInTurn(key: string, run: string): Promise<void> {
+    const { accounts, replicas } = this.#services;
+    const { chatTurns } = accounts.store;
+    const turn = await chatTurns.hold(key, replicas.id, TURN_MS);
+    if (!turn) return this.#wakeLater(run, TURN_AGAIN_MS);
+    await this.#show(turn, run).finally(() => chatTurns.release({ key, teller: replicas.id }));
   }
 
   async #show(turn: ChatTurnRow, id: string): Promise<void> {

@@ -13,6 +13,7 @@ import { type Authority, atLeast } from "../../policy/authority.ts";
 import { Ledger } from "../../review/ledger/ledger.ts";
 import { Publisher } from "../../review/publish/publisher.ts";
 import { Dashboard } from "../dashboard/dashboard.ts";
+import type { Replicas } from "../replicas/replicas.ts";
 import type { Accounts } from "./accounts.ts";
 import { Actors } from "./actors.ts";
 import { limitsOf } from "./member-limits.ts";
@@ -40,12 +41,13 @@ export interface Broker {
 
 export function createBroker(
   accounts: Accounts,
-  node: string,
+  replicas: Replicas,
   masterKey: Buffer,
   { dataFolder, publicUrl }: { dataFolder: string; publicUrl: string | undefined },
   bug: (error: unknown) => void,
 ): Broker {
   const { store, config } = accounts;
+  const node = replicas.id;
   const signingKey = reviewSigningKey(masterKey);
   const reviewKey = reviewKeyOf(signingKey);
   const actors = new Actors(accounts, masterKey, reviewKey);
@@ -60,10 +62,12 @@ export function createBroker(
   const settleMs = () => config.lastGood().settle_seconds * 1000;
   const driver = new MergeDriver({
     ...{ node, merges: store.merges, intents, approvals, authority, bug },
+    servers: replicas.shared ? async () => (await replicas.live()).map(({ id }) => id) : undefined,
+    tellOthers: (id) => replicas.tell("merge", id),
     park: (actor) => actors.park(actor),
     revive: (parked) => actors.revive(parked),
   });
-  const passkeys = new Passkeys(store.people);
+  const passkeys = new Passkeys(store);
   const enrolments = new Enrolments(store, passkeys, authority);
   const { owner } = LOCAL_PERSON;
   const page = new Dashboard({ owner, approvals, passkeys, enrolments, bug }, masterKey, dataFolder, publicUrl);

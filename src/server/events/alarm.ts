@@ -7,12 +7,14 @@ const LONGEST_WAIT_MS = 60_000;
 export class Alarm {
   readonly #pass: () => Promise<number | undefined>;
   readonly #complain: (error: unknown) => void;
+  readonly #retryMs: number;
   #running: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #rung = false;
   #closed = false;
 
-  constructor(pass: () => Promise<number | undefined>, complain: (error: unknown) => void) {
+  constructor(pass: () => Promise<number | undefined>, complain: (error: unknown) => void, retryMs = AFTER_FAILURE_MS) {
+    this.#retryMs = retryMs;
     this.#pass = pass;
     this.#complain = complain;
   }
@@ -38,7 +40,7 @@ export class Alarm {
       this.#rung = false;
       due = await this.#pass().catch((error: unknown) => {
         this.#complain(error);
-        return Date.now() + AFTER_FAILURE_MS;
+        return Date.now() + this.#retryMs;
       });
     } while (this.#rung && !this.#closed);
     clearTimeout(this.#timer);

@@ -19,6 +19,8 @@ export interface DispatcherParts {
   store: { inbox: InboxStore };
   node: string;
   complain(error: unknown): void;
+  /** One server hands all events out, which keeps those of a change in order. The others only tell it of them. */
+  replicas?: { leads: boolean; tell(topic: "inbox"): void };
   retryDelaysMs?: number[];
   handlerLimitMs?: number;
 }
@@ -72,7 +74,8 @@ export class Dispatcher {
   }
 
   async #takeWhatIsDue(): Promise<number | undefined> {
-    const { store, node } = this.#parts;
+    const { store, node, replicas } = this.#parts;
+    if (replicas?.leads === false) return undefined;
     const now = Date.now();
     for (const row of await store.inbox.claim(node, now, now + LEASE_MS, MOST_IN_HAND - this.#inHand.size))
       this.#enqueue(row);

@@ -45,6 +45,10 @@ export class Inbox {
     this.#dispatcher.wake();
   }
 
+  wake(): void {
+    this.#dispatcher?.wake();
+  }
+
   async close(): Promise<void> {
     await this.#dispatcher?.close();
   }
@@ -55,7 +59,7 @@ export class Inbox {
       this.#doors.get(connection) ?? batched((all: Arrival[]) => admit(this.#parts.store.inbox, connection, all));
     this.#doors.set(connection, door);
     const receipt = await door(arrival);
-    if (receipt.events.length > 0) this.#dispatcher?.wake();
+    if (receipt.events.length > 0) this.#announce();
     this.#prune().catch(this.#parts.complain);
     return receipt;
   }
@@ -69,12 +73,18 @@ export class Inbox {
 
   /** Hands an event that was set aside to the subscribers that failed at it. */
   async retry(row: InboxRow): Promise<void> {
-    if (await this.#parts.store.inbox.revive(row.sequence, Date.now())) return this.#dispatcher?.wake();
+    if (await this.#parts.store.inbox.revive(row.sequence, Date.now())) return this.#announce();
     throw new Failure({
       code: "nothing-to-retry",
       message: `Event ${row.id} has not been set aside.`,
       fix: "purser events --state set-aside lists those that have.",
     });
+  }
+
+  #announce(): void {
+    const { replicas } = this.#parts;
+    if (replicas?.leads === false) replicas.tell("inbox");
+    else this.wake();
   }
 
   async #prune(): Promise<void> {

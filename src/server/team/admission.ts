@@ -40,12 +40,16 @@ export async function doorsOf({ accounts }: Services): Promise<Door[]> {
 
 const hasAdmin = async ({ members }: Store) => (await members.where({ role: "admin", state: "active" })).length > 0;
 
-/** Undefined once there is an admin. An earlier link stops working, since it may be in a log. */
-export async function firstAdminLink({ accounts: { store }, team }: Services): Promise<string | undefined> {
-  await store.tickets.voidAll("first-admin");
+/** Undefined once there is an admin. An earlier link stops working, since it may be in a log, unless its server is alive. */
+export async function firstAdminLink({ accounts: { store }, team, replicas }: Services): Promise<string | undefined> {
+  const others = (await replicas.live()).filter(({ id }) => id !== replicas.id);
+  await store.tickets.voidAll(
+    "first-admin",
+    others.map(({ id }) => ({ server: id })),
+  );
   if (await hasAdmin(store)) return undefined;
   const secret = newSecret();
-  await store.tickets.add("first-admin", secret, {}, FIRST_LINK_LASTS_MS);
+  await store.tickets.add("first-admin", secret, { server: replicas.id }, FIRST_LINK_LASTS_MS);
   return `${team.publicUrl}/setup/${secret}`;
 }
 

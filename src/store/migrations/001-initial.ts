@@ -125,6 +125,7 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .$call(required("text", "id", "owner", "node", "change", "content", "report"))
       .$call(required("bigint", "created_at"))
       .$call(optional("text", "active_key"))
+      .$call(optional("bigint", "called_off_at"))
       .addPrimaryKeyConstraint("merges_key", ["id"])
       .addUniqueConstraint("merges_active", ["active_key"]),
     db.schema.createIndex("merges_change").on("merges").columns(["change", "created_at"]),
@@ -161,7 +162,9 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .addPrimaryKeyConstraint("run_events_key", ["run", "sequence"]),
     table("run_sessions")
       .$call(required("text", "session", "run"))
+      .$call(optional("text", "held_by"))
       .addPrimaryKeyConstraint("run_sessions_key", ["session"]),
+    db.schema.createIndex("run_sessions_held").on("run_sessions").column("held_by"),
     db.schema.createIndex("run_sessions_run").on("run_sessions").column("run"),
     table("automation_versions")
       .$call(required("text", "name", "source", "saved_by"))
@@ -198,7 +201,8 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .$call(counter("sequence"))
       .$call(required("text", "key", "connection", "channel", "thread", "chat_user", "owner", "notes", "shown"))
       .$call(required("bigint", "told"))
-      .$call(optional("text", "run"))
+      .$call(optional("text", "run", "teller"))
+      .$call(optional("bigint", "telling_until"))
       .addUniqueConstraint("chat_turns_key", ["key"]),
     db.schema.createIndex("chat_turns_thread").on("chat_turns").columns(["connection", "channel", "thread"]),
     db.schema.createIndex("chat_turns_run").on("chat_turns").column("run"),

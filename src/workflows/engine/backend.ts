@@ -4,9 +4,13 @@ import type { Backend } from "openworkflow/internal";
 import { Failure } from "../../platform/failure.ts";
 import { programBeside } from "../../platform/programs.ts";
 import type { StoreLocation } from "../../store/open.ts";
+import { patiently, wasTurnedAway } from "../../store/postgres/outage.ts";
 import type { BackendAnswer, BackendCall } from "./engine-worker.ts";
 
 const CLOSING_MS = 1000;
+
+/** The calls that do no harm if the first, whose answer was lost, had been carried out. */
+const REPEATABLE = /^(get|list|extend|sendSignal)/;
 
 /** A backend's methods as one function, which can be passed to a thread or listened in on. */
 export type CallBackend = (method: keyof Backend, parameters?: unknown) => Promise<unknown>;
@@ -25,9 +29,19 @@ export async function connectBackend(location: StoreLocation): Promise<CallBacke
   }
   const { BackendPostgres } = await import("openworkflow/postgres");
   const backend: Backend = await BackendPostgres.connect(location.url);
+  let stopped = false;
   // The client never finishes closing a connection that broke in the middle of a query.
-  const stop = () => Promise.race([backend.stop(), pause(CLOSING_MS, undefined, { ref: false })]);
-  return (method, parameters) => (method === "stop" ? stop() : backend[method](parameters as never));
+  const stop = () => {
+    stopped = true;
+    return Promise.race([backend.stop(), pause(CLOSING_MS, undefined, { ref: false })]);
+  };
+  return (method, parameters) =>
+    method === "stop"
+      ? stop()
+      : patiently<unknown>(
+          () => backend[method](parameters as never),
+          (error) => !stopped && (wasTurnedAway(error) || REPEATABLE.test(method)),
+        );
 }
 
 function callThread(file: string): CallBackend {

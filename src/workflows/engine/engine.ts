@@ -33,6 +33,9 @@ const MOST_AT_ONCE = 64;
 const LEASE_MS = 30_000;
 const MOST_ATTEMPTS = 1000;
 
+/** Sooner than the engine does, so that a server which is cut off has most of a lease left in which to let go. */
+const EXTEND_EVERY_MS = 4000;
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A timer can fire a moment before the clock agrees that it is time. */
@@ -63,7 +66,7 @@ export class Engine {
   readonly #workers = new Map<string, Worker>();
   #claiming: Promise<void> | undefined;
   #again = false;
-  #lastClaimed = Date.now();
+  #lastExtended = Date.now();
   #closed = false;
 
   static async open(location: StoreLocation, execute: Execute, complain: (error: unknown) => void) {
@@ -139,13 +142,13 @@ export class Engine {
   async #claimAll(): Promise<void> {
     this.#again = false;
     // After a laptop has slept, its own leases have lapsed, and it would take its running steps from itself.
-    if (Date.now() - this.#lastClaimed > LEASE_MS / 3) {
+    if (Date.now() - this.#lastExtended > EXTEND_EVERY_MS) {
+      this.#lastExtended = Date.now();
       for (const [workerId, workflowRunId] of this.#held)
         await this.#backend
           .extendWorkflowRunLease({ workflowRunId, workerId, leaseDurationMs: LEASE_MS })
           .catch(() => {});
     }
-    this.#lastClaimed = Date.now();
     while (!this.#closed && this.#held.size < MOST_AT_ONCE && (await this.#claimOne()));
   }
 

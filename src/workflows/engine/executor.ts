@@ -3,7 +3,7 @@ import type { Store, StoreLocation } from "../../store/open.ts";
 import { isUnfinished, type RunEnding, type RunHappening, type RunRow } from "../../store/runs.ts";
 import { contextFor } from "./context.ts";
 import type { Claim, Engine } from "./engine.ts";
-import { Interrupted, problemOf, StepFailure } from "./failures.ts";
+import { HandedOver, Interrupted, problemOf, StepFailure } from "./failures.ts";
 import { LiveSessions } from "./live-sessions.ts";
 import type { Origins } from "./origins.ts";
 import { Pass, type PassEnd } from "./pass.ts";
@@ -50,7 +50,7 @@ export class Executor {
     this.#parts = parts;
     this.#origins = origins;
     this.#changed = changed;
-    this.#sessions = new LiveSessions(parts.stopSession);
+    this.#sessions = new LiveSessions(parts.store.runs, parts.stopSession);
   }
 
   get busy(): number {
@@ -73,7 +73,7 @@ export class Executor {
   async end(which: { id: string; leg?: number }, ending: RunEnding): Promise<void> {
     const run = await this.#record(which, ending);
     if (!run) return;
-    await this.#halt(({ id, leg }) => id === run.id && leg <= run.leg, `The run is ${run.state}.`);
+    await this.#halt(({ id, leg }) => id === run.id && leg <= run.leg, new Interrupted(`The run is ${run.state}.`));
     await this.#sessions.stopAll(run.id);
     if (run.execution) await (await this.#loadedFor(run))?.cancel(run.execution);
     await this.#parts.tidy?.(run, run.state !== "superseded").catch(this.#parts.complain);
@@ -111,8 +111,25 @@ export class Executor {
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#sweeper);
-    await Promise.all([this.#halt(() => true, "The daemon is stopping."), this.#sweeping]);
+    await Promise.all([this.letGo(), this.#sweeping]);
     await (await this.#engine?.catch(() => undefined))?.close();
+  }
+
+  /** Aborts the steps under way here, and leaves their runs to whichever server claims them next. */
+  letGo(): Promise<void> {
+    return this.#halt(() => true, new HandedOver("This server has let go of the run."));
+  }
+
+  /** Aborts the steps under way here whose run another server has ended or taken over. With `only`, looks at that one. */
+  async giveWay(only?: string): Promise<void> {
+    const { store, node } = this.#parts;
+    for (const { run: held } of [...this.#working].filter(({ run }) => (only ?? run.id) === run.id)) {
+      const run = await store.runs.find(held.id);
+      const isHeld = (each: RunRow) => each === held;
+      if (!run || !isUnfinished(run)) await this.#halt(isHeld, new Interrupted("Another server has ended the run."));
+      else if (run.leg !== held.leg || run.node !== node)
+        await this.#halt(isHeld, new HandedOver("Another server has taken the run over."));
+    }
   }
 
   /** The engine costs a thread and a database, so a daemon with no run never loads it. */
@@ -147,11 +164,7 @@ export class Executor {
 
   async #sweep(): Promise<void> {
     const { store, node, location } = this.#parts;
-    for (const working of [...this.#working]) {
-      const run = await store.runs.find(working.run.id);
-      if (!run || !isUnfinished(run) || run.leg !== working.run.leg || run.node !== node)
-        await this.#halt((each) => each === working.run, "Another server has ended the run, or taken it over.");
-    }
+    await this.giveWay();
     if (!this.#recovered) for (const run of await store.runs.unfinished({ node })) await this.#takeOver(run);
     this.#recovered = true;
     const pending = await store.runs.anyUnfinished();
@@ -195,7 +208,7 @@ export class Executor {
     const isRival = ({ id, owner, group_key, sequence }: RunRow) =>
       id === run.id ||
       (group_key !== null && group_key === run.group_key && owner === run.owner && sequence < run.sequence);
-    const rivalsGone = this.#halt(isRival, "The run has been taken over.");
+    const rivalsGone = this.#halt(isRival, new Interrupted("The run has been taken over."));
     const working = { run, pass, over: over.promise };
     this.#working.add(working);
     try {
@@ -219,10 +232,7 @@ export class Executor {
       complain,
       stopSession: (session) => this.#sessions.stop(run.id, session),
       tell: (happening, key) => this.#tell(run.id, happening, key),
-      adopt: (session) => {
-        this.#sessions.add(run.id, session);
-        return store.runs.adopt(run.id, session);
-      },
+      adopt: (session) => store.runs.adopt(run.id, session),
       wake: (topic) => this.wake(topic),
     };
     const steps = new Steps(pass, run, host);
@@ -235,7 +245,7 @@ export class Executor {
     const { store, complain } = this.#parts;
     if (end.kind === "broken") {
       if (!(end.error instanceof Interrupted)) complain(end.error);
-      await this.#sessions.stopAll(run.id);
+      if (!(end.error instanceof HandedOver)) await this.#sessions.stopAll(run.id).catch(complain);
       throw end.error;
     }
     if (end.kind === "parked") {
@@ -267,12 +277,13 @@ export class Executor {
     return run;
   }
 
-  async #halt(applies: (run: RunRow) => boolean, why: string): Promise<void> {
+  async #halt(applies: (run: RunRow) => boolean, why: Interrupted): Promise<void> {
     const halted = [...this.#working].filter(({ run }) => applies(run));
     const cut = halted.filter(({ pass }) => !pass.signal.aborted);
     for (const { pass } of cut) pass.interrupt(why);
     // A step is often waiting for a session to end.
-    await Promise.all(cut.map(({ run }) => this.#sessions.stopAll(run.id).catch(this.#parts.complain)));
+    if (!(why instanceof HandedOver))
+      await Promise.all(cut.map(({ run }) => this.#sessions.stopAll(run.id).catch(this.#parts.complain)));
     await Promise.all(halted.map(({ over }) => over));
   }
 

@@ -5,8 +5,11 @@ import { ForgeFailure } from "../../roles/forge.ts";
 /** Throw it from a step for trouble that may be gone in a few seconds. */
 export class PassingFailure extends Failure {}
 
-/** Why a step was aborted: its run was ended, or its daemon is stopping. */
+/** Why a step was aborted: its run was ended, or is handed over. */
 export class Interrupted extends Error {}
+
+/** The run goes on in another process, so the step leaves its sessions running for that one to find. */
+export class HandedOver extends Interrupted {}
 
 const PASSING_CODES = ["unreachable", "store-failed"];
 

@@ -62,8 +62,8 @@ export class Pass {
     return this.#end as PassEnd;
   }
 
-  interrupt(why: string): void {
-    this.#finish({ kind: "broken", error: new Interrupted(why) });
+  interrupt(why: Interrupted): void {
+    this.#finish({ kind: "broken", error: why });
   }
 
   /** Everything that a workflow awaits goes through here. */

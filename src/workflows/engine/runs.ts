@@ -58,6 +58,17 @@ export class Runs {
     return this.#executor.sweep();
   }
 
+  /** Another server has stored news of this run. */
+  heardOf(id: string): Promise<void> {
+    this.#changes.emit(id);
+    return this.#executor.giveWay(id);
+  }
+
+  /** For a server that is cut off, before its leases end. */
+  letGo(): Promise<void> {
+    return this.#executor.letGo();
+  }
+
   close(): Promise<void> {
     return this.#executor.close();
   }

@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import type { RunHappening, RunRow } from "../../store/runs.ts";
-import { isPassing, problemOf, StepFailure } from "./failures.ts";
+import { HandedOver, isPassing, problemOf, StepFailure } from "./failures.ts";
 import { type Outcome, standingOutcome } from "./history.ts";
 import { Halt, type Pass } from "./pass.ts";
 import type { Step, Waiting } from "./workflow.ts";
@@ -143,7 +143,7 @@ export class Steps {
       try {
         return { value: asStored(await work(this.#stepFor(key, sessions))) };
       } catch (error) {
-        await Promise.all(sessions.map(this.#host.stopSession));
+        if (!(signal.reason instanceof HandedOver)) await Promise.all(sessions.map(this.#host.stopSession));
         signal.throwIfAborted();
         if (tries === PAUSES_MS.length || !isPassing(error)) return this.#failure(error);
         await this.#host.tell({ type: "setback", step: name, problem: problemOf(error) });
@@ -169,7 +169,7 @@ export class Steps {
         sessions.push(id);
         await this.#host.adopt(id);
         // It was still starting when the run's other sessions were stopped.
-        if (signal.aborted) await this.#host.stopSession(id);
+        if (signal.aborted && !(signal.reason instanceof HandedOver)) await this.#host.stopSession(id);
         signal.throwIfAborted();
         await this.#host.tell({ type: "session", name });
       },
