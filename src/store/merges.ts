@@ -33,6 +33,16 @@ export class MergeStore {
       .executeTakeFirst();
   }
 
+  newest(owner: string, limit: number): Promise<Pick<MergeRow, "change" | "report" | "created_at">[]> {
+    return this.#db
+      .selectFrom("merges")
+      .select(["change", "report", "created_at"])
+      .where("owner", "=", owner)
+      .orderBy("created_at", "desc")
+      .limit(limit)
+      .execute();
+  }
+
   async active(wanted: Partial<Pick<MergeRow, "owner" | "node">>): Promise<MergeRow[]> {
     return this.#db
       .selectFrom("merges")

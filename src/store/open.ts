@@ -7,6 +7,7 @@ import { takeCensus } from "./census.ts";
 import { ChatTurnStore } from "./chat-turns.ts";
 import { CredentialStore } from "./credentials.ts";
 import { DailyUsageStore } from "./daily-usage.ts";
+import { DismissalStore } from "./dismissals.ts";
 import { EventStore } from "./events.ts";
 import { HookStore } from "./hooks.ts";
 import { InboxStore } from "./inbox.ts";
@@ -53,6 +54,7 @@ export async function openStore(location: StoreLocation) {
     chatTurns: new ChatTurnStore(db),
     credentials: new CredentialStore(db),
     dailyUsage: new DailyUsageStore(db),
+    dismissals: new DismissalStore(db),
     events: new EventStore(db),
     /** Only a database that several servers can share has these. */
     hints: "url" in location ? new (await import("./postgres/hints.ts")).Hints(db, location.url) : undefined,

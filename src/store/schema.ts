@@ -85,6 +85,7 @@ export interface Tables {
     used_at: number | null;
   };
   member_limits: { owner: string; name: string; value: string };
+  dismissals: { owner: string; key: string; expires_at: number };
   chat_links: { connection: string; chat_user: string; name: string; owner: string };
   tickets: { kind: string; hash: string; content: string; expires_at: number };
   nodes: {

@@ -90,3 +90,13 @@ export async function dashboardOf(browser, { url }: { url: string }, { cookies }
   await tab.open("/");
   return tab;
 }
+
+/** The bytes that a new browser is sent, compressed as it asked, until the page at `path` has been drawn. */
+export async function firstLoadOf({ page, open }: Tab, path: string): Promise<number> {
+  await open(path);
+  return page.evaluate(() =>
+    [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
+      .map(({ transferSize }) => transferSize)
+      .reduce((sum, size) => sum + size),
+  );
+}

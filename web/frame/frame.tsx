@@ -53,7 +53,7 @@ function SignedIn() {
   const [overlay, setOverlay] = useState<Overlay>();
   const close = () => setOverlay(undefined);
   const inbox = useApi("get /inbox", {}, { live: 4000 });
-  const waiting = inbox.data?.waiting ?? 0;
+  const waiting = inbox.data ? inbox.data.approvals.length + inbox.data.questions.length : 0;
   const trouble = inbox.error && problemOf(inbox.error);
   const approval = sought.useValue();
   const main = useMainFocus();

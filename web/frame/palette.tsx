@@ -1,7 +1,7 @@
-import { type LucideIcon, ShieldCheck } from "lucide-react";
-import { type KeyboardEvent, useId, useState } from "react";
+import { type LucideIcon, ShieldCheck, SquareTerminal, Workflow } from "lucide-react";
+import { type KeyboardEvent, useDeferredValue, useId, useState } from "react";
 import { useApi } from "../api/index.ts";
-import { capitalised, Dialog, reveal, useGo } from "../ui/index.ts";
+import { capitalised, Dialog, pathTo, reveal, useGo } from "../ui/index.ts";
 import { usePlaces } from "./places.ts";
 import { Keys } from "./shortcuts.tsx";
 import { chooseTheme, THEMES } from "./themes.ts";
@@ -12,6 +12,28 @@ interface Choice {
   hint?: string;
   key?: string;
   choose(): void;
+}
+
+const MOST_FOUND = 6;
+
+/** The server looks through all of them, however many there are. */
+function useFound(search: string): Choice[] {
+  const go = useGo();
+  const enabled = search.length > 1;
+  const input = { search, limit: MOST_FOUND };
+  const sessions = useApi("get /sessions", input, { enabled, keep: true }).data?.items ?? [];
+  const runs = useApi("get /runs", input, { enabled, keep: true }).data?.items ?? [];
+  if (!enabled) return [];
+  return [
+    ...sessions.map(({ name, title }) => ({
+      ...{ label: title ?? name, icon: SquareTerminal, hint: `Session ${name}` },
+      choose: () => go(pathTo`/sessions/${name}`),
+    })),
+    ...runs.map(({ id, title }) => ({
+      ...{ label: title, icon: Workflow, hint: `Run ${id}` },
+      choose: () => go(pathTo`/runs/${id}`),
+    })),
+  ];
 }
 
 function useChoices(typed: string): Choice[] {
@@ -33,7 +55,7 @@ export function Palette({ onClose }: { onClose(): void }) {
   const [typed, setTyped] = useState("");
   const [wanted, setWanted] = useState(0);
   const list = useId();
-  const choices = useChoices(typed.trim());
+  const choices = [...useChoices(typed.trim()), ...useFound(useDeferredValue(typed.trim()))];
   const at = Math.min(wanted, choices.length - 1);
   function choose(choice: Choice | undefined) {
     if (!choice) return;
@@ -57,7 +79,7 @@ export function Palette({ onClose }: { onClose(): void }) {
         aria-expanded={choices.length > 0}
         aria-controls={list}
         aria-activedescendant={at < 0 ? undefined : `${list}-${at}`}
-        placeholder="Go to…"
+        placeholder="Go to a page, a session or a run…"
         value={typed}
         onChange={({ target }) => {
           setTyped(target.value);

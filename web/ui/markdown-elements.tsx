@@ -10,6 +10,8 @@ parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
 type Token = ReturnType<typeof parser.parse>[number];
 
+const DEEPEST = 20;
+
 const KEPT_TAGS = new Set("p blockquote ul li strong em s table thead tbody tr th td".split(" "));
 
 const attribute = (token: Token, name: string) => String(token.attrGet(name) ?? "");
@@ -55,6 +57,8 @@ function elementsOf(tokens: Token[]): ReactNode {
   const top: ReactNode[] = [];
   const open: { token: Token; children: ReactNode[] }[] = [];
   for (const token of tokens) {
+    // Emphasis can nest as deep as a text is long, and React would follow it until the stack ran out.
+    if (token.level >= DEEPEST && token.nesting !== 0) continue;
     if (token.nesting === 1) {
       open.push({ token, children: [] });
       continue;

@@ -35,6 +35,9 @@ const networkSchema = z.object({
   extraCaFile: optionalText,
 });
 
+/** A browser's call has a cookie in place of an Authorization header, which by itself keeps no cache from storing it. */
+const UNCACHED = { "cache-control": "no-store" };
+
 const STATUSES: Record<string, 401 | 403 | 503> = {
   "no-key": 401,
   "store-failed": 503,
@@ -98,12 +101,12 @@ async function serve(route: Route, c: Context<{ Bindings: Bindings }>, services:
     : parse(networkSchema, header ? JSON.parse(decodeURIComponent(header)) : {});
   if (principal !== c.env.principal) await recordActing(services, principal, route);
   const result = await route.handle(input, { ...services, principal, network, standpoint: afar?.standpoint });
-  if (!(result instanceof Readable)) return c.json(result);
+  if (!(result instanceof Readable)) return c.json(result, 200, UNCACHED);
 
   // The first piece is awaited, so that a failure at the start can still be explained.
   const pieces = result[Symbol.asyncIterator]();
   const first = await pieces.next();
-  outgoing.writeHead(200, { "content-type": "application/octet-stream" });
+  outgoing.writeHead(200, { "content-type": "application/octet-stream", ...UNCACHED });
   if (!first.done) outgoing.write(first.value);
   await pipeline(pieces, outgoing).catch(() => outgoing.destroy());
   return RESPONSE_ALREADY_SENT;

@@ -1,6 +1,8 @@
 import { userInfo } from "node:os";
 import { z } from "zod";
 import { isAdmin, type Principal } from "../../identity/principal.ts";
+import { concernsOf, SHOWN_FOR_MS } from "../dashboard/attention.ts";
+import { FIRST_STEPS_KEY, firstStepsOf } from "../dashboard/first-steps.ts";
 import { inboxOf } from "../dashboard/inbox.ts";
 import { recordChange } from "../team/record.ts";
 import { route } from "./route.ts";
@@ -51,11 +53,35 @@ export const dashboardRoutes = {
   readInbox: route({
     method: "get",
     path: "/inbox",
-    summary:
-      "What waits for the caller, and what else needs their attention. An admin also gets the service account's.",
+    summary: "The approvals and questions that wait for the caller. An admin also gets the service account's.",
     ...forPeople,
     input: z.object({}),
     handle: (_, call) => inboxOf(call),
+  }),
+
+  readAttention: route({
+    method: "get",
+    path: "/attention",
+    summary: "What has gone wrong in the last week and needs a person, and what is left of setting up.",
+    ...forPeople,
+    input: z.object({}),
+    handle: async (_, call) => ({ concerns: await concernsOf(call), firstSteps: await firstStepsOf(call) }),
+  }),
+
+  dismiss: route({
+    method: "post",
+    path: "/attention/dismiss",
+    summary: `Clear concerns from the caller's own inbox, by their keys. The key ${FIRST_STEPS_KEY} hides those.`,
+    ...forPeople,
+    input: z.object({ keys: z.array(z.string().max(100)).min(1).max(1000) }),
+    async handle({ keys }, call) {
+      const { dismissals } = call.accounts.store;
+      const { owner } = call.principal;
+      const shown = (await concernsOf(call)).flatMap(({ key }) => (keys.includes(key) ? [key] : []));
+      await dismissals.add(owner, shown, Date.now() + SHOWN_FOR_MS);
+      if (keys.includes(FIRST_STEPS_KEY)) await dismissals.add(owner, [FIRST_STEPS_KEY], Number.MAX_SAFE_INTEGER);
+      return {};
+    },
   }),
 
   listChatLinks: route({

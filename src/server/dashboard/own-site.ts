@@ -3,6 +3,7 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { LOCAL_PERSON } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
+import { isFromAnotherUser } from "../../platform/peer-user.ts";
 import { type Api, errorReply } from "../api/app.ts";
 import type { Services } from "../api/context.ts";
 import { acceptAttachments } from "../api/listen.ts";
@@ -75,6 +76,8 @@ function createPages({ broker: { page }, log }: Services): Hono<Env> {
     .route("/", assetRoutes)
     .route("/", approvalPages)
     .post(ENTRY_PATH, async (c) => {
+      // The link passes through the command line of the browser that opens it, which any user of the machine can read.
+      if (await isFromAnotherUser(c.env.incoming.socket)) throw notSignedIn();
       const key = page.browsers.enter(String(Object(await c.req.json().catch(() => null)).secret));
       if (key) return c.json({ key });
       throw notSignedIn();

@@ -19,6 +19,11 @@ export function wakeWaitingRuns({ broker, runs, log }: Services): void {
 const answerIn = (events: RunEvent[], key: string) =>
   events.flatMap((event) => (event.type === "answer" && event.key === key ? [event.text] : []))[0];
 
+export function openQuestionIn(events: RunEvent[]) {
+  const question = events.findLast((event) => event.type === "question");
+  return question && answerIn(events, question.key) === undefined ? question : undefined;
+}
+
 export function personFor({ accounts, broker }: Services, { id, owner, origin }: RunIdentity): Person {
   const { runs } = accounts.store;
   async function tellOnce(key: string, happening: RunHappening, notice: string, title?: string) {
@@ -57,9 +62,8 @@ export async function answerRun(
   answer: { text: string; key?: string },
 ): Promise<{ question: string; answer: string }> {
   const { run, events } = await runs.read(owner, id);
-  const question = events.findLast((event) => event.type === "question");
-  const isOpen = question && run.endedAt === null && answerIn(events, question.key) === undefined;
-  if (!isOpen || question.key !== (answer.key ?? question.key)) {
+  const question = run.endedAt === null ? openQuestionIn(events) : undefined;
+  if (!question || question.key !== (answer.key ?? question.key)) {
     const fix = `purser runs show ${id} says what it is doing.`;
     throw new Failure({ code: "no-question", message: `Run ${id} is not waiting for that answer.`, fix });
   }

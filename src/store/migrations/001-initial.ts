@@ -129,6 +129,11 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .addPrimaryKeyConstraint("merges_key", ["id"])
       .addUniqueConstraint("merges_active", ["active_key"]),
     db.schema.createIndex("merges_change").on("merges").columns(["change", "created_at"]),
+    db.schema.createIndex("merges_owner").on("merges").columns(["owner", "created_at"]),
+    table("dismissals")
+      .$call(required("text", "owner", "key"))
+      .$call(required("bigint", "expires_at"))
+      .addPrimaryKeyConstraint("dismissals_key", ["owner", "key"]),
     table("review_ledgers")
       .$call(required("text", "owner", "change", "content", "revision", "holder", "node"))
       .$call(required("bigint", "held_until"))

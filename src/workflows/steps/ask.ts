@@ -6,6 +6,9 @@ import { approvalTopic } from "../engine/workflow.ts";
 
 const QUESTION_LASTS_MS = 24 * 60 * 60_000;
 
+/** What a run says that it is waiting for, while its question is open. */
+export const ANSWER_AWAITED = "your answer";
+
 export const answerTopic = (run: string) => `answer ${run}`;
 
 /** Waits for an approval that is pending, such as one that a push was refused for. False if it is denied or lapses. */
@@ -51,7 +54,7 @@ export async function askQuestion(
     await person.ask(key, text, choices);
     return key;
   });
-  return run.waitUntil("your answer", () => person.answerTo(asked), {
+  return run.waitUntil(ANSWER_AWAITED, () => person.answerTo(asked), {
     topic: answerTopic(run.id),
     timeoutMs: QUESTION_LASTS_MS,
   });

@@ -6,7 +6,7 @@ import type { Effect } from "../../../src/broker/effects.ts";
 import { fieldsOf, linesOfDetail, termsOf } from "../../../src/broker/presentation.ts";
 import { revealLines } from "../../../src/platform/reveal.ts";
 import type { ApprovalsView } from "../../../src/server/dashboard/approval-routes.ts";
-import { queries } from "../../api/index.ts";
+import { queries, useApi } from "../../api/index.ts";
 import { ViewerContext } from "../../api/viewer.ts";
 import {
   Badge,
@@ -83,6 +83,16 @@ export function Request({ approval }: { approval: Approval }) {
   );
 }
 
+function Onward({ from }: { from: ApprovalsView }) {
+  const next = useApi("get /inbox", {}).data?.approvals.find(({ id }) => !from.batch.some((each) => each.id === id));
+  return (
+    <>
+      <LinkButton to="/">Back to the inbox</LinkButton>
+      {next && <LinkButton to={next.path}>Next approval</LinkButton>}
+    </>
+  );
+}
+
 export function Answers({ link, view }: { link: string; view: ApprovalsView }) {
   const isSignedIn = use(ViewerContext) !== undefined;
   const byPasskey = view.means === "passkey";
@@ -103,7 +113,7 @@ export function Answers({ link, view }: { link: string; view: ApprovalsView }) {
     return (
       <footer className="answers">
         <p role="status">{isApproved ? "Approved. You can close this page." : "There is nothing left to answer."}</p>
-        {isSignedIn && <LinkButton to="/">Back to the inbox</LinkButton>}
+        {isSignedIn && <Onward from={view} />}
       </footer>
     );
   }

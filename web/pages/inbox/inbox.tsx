@@ -1,42 +1,38 @@
-import { ChevronRight, Inbox } from "lucide-react";
+import { Inbox } from "lucide-react";
 import { useApi } from "../../api/index.ts";
-import { Badge, Card, capitalised, Emblem, Empty, Link, Loaded, Page, reveal, Section, Time } from "../../ui/index.ts";
-import { iconOfAction } from "../approval/icons.ts";
-import "./inbox.css";
+import { Empty, Loaded, Page } from "../../ui/index.ts";
+import { Concerns } from "./concerns.tsx";
+import { FirstSteps } from "./first-steps.tsx";
+import { UnderWay } from "./under-way.tsx";
+import { Waiting } from "./waiting.tsx";
 
 export default function InboxPage() {
   const inbox = useApi("get /inbox", {}, { live: true });
+  const attention = useApi("get /attention", {}, { live: 5000 });
   return (
     <Page title="Inbox" width="narrow">
       <Loaded query={inbox}>
-        {({ approvals }) =>
-          approvals.length === 0 ? (
-            <Empty icon={Inbox} title="Nothing is waiting for you">
-              When an agent wants to merge, tag or do anything else sensitive, it asks here first.
-            </Empty>
+        {(waiting) =>
+          waiting.approvals.length + waiting.questions.length > 0 ? (
+            <Waiting {...waiting} />
           ) : (
-            <Section title="Approvals" count={approvals.length}>
-              <Card flush>
-                <div className="rows">
-                  {approvals.map(({ id, path, action, summary, session, askedAt, ofService }) => (
-                    <Link key={id} to={path} className="inbox-row" data-row>
-                      <Emblem tone="warn" icon={iconOfAction(action)} />
-                      <span className="inbox-text">
-                        <strong>{capitalised(reveal(summary))}</strong>
-                        <span className="hint">
-                          {session ? `Session ${session}` : "Outside any session"} · <Time at={askedAt} />
-                        </span>
-                      </span>
-                      {ofService && <Badge>Service account</Badge>}
-                      <ChevronRight className="quiet" />
-                    </Link>
-                  ))}
-                </div>
-              </Card>
-            </Section>
+            <Empty icon={Inbox} title="Nothing is waiting for you">
+              Before an agent merges, tags or does anything else sensitive, it asks here.
+            </Empty>
           )
         }
       </Loaded>
+      {inbox.data && (
+        <Loaded query={attention}>
+          {({ concerns, firstSteps }) => (
+            <>
+              {concerns.length > 0 && <Concerns concerns={concerns} />}
+              <UnderWay />
+              {firstSteps.length > 0 && <FirstSteps steps={firstSteps} />}
+            </>
+          )}
+        </Loaded>
+      )}
     </Page>
   );
 }

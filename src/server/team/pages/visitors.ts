@@ -59,7 +59,10 @@ export class Visitors {
   async #forget(c: Visit): Promise<void> {
     const keys = this.#services.accounts.store.memberKeys;
     const key = await keys.find("browser", getCookie(c, SIGNED_IN, this.#prefix) ?? "");
-    if (key) await keys.remove({ id: key.id });
+    if (!key) return;
+    await keys.remove({ id: key.id });
+    // A terminal that another tab has open ends with it.
+    this.#services.team.emit("changed");
   }
 
   #set(c: Visit, name: string, value: string, until: number): void {

@@ -1,0 +1,68 @@
+import { GitMerge, SquareTerminal, Workflow } from "lucide-react";
+import { nameOf } from "../../../src/roles/numbering.ts";
+import { useApi } from "../../api/index.ts";
+import { pathTo, Section, Status } from "../../ui/index.ts";
+import { pathOfChange } from "./concerns.tsx";
+import { Row, Rows } from "./row.tsx";
+
+const SHOWN = { limit: 5 };
+const LIVE = { live: 5000 };
+
+/** The newest few of each. Their own pages have them all. */
+export function UnderWay() {
+  const merges = useApi("get /merges", {}, LIVE).data ?? [];
+  const runs = useApi("get /runs", { ...SHOWN, state: "unfinished" }, LIVE).data?.items ?? [];
+  const sessions = useApi("get /sessions", { ...SHOWN, state: "running" }, LIVE).data?.items ?? [];
+  if (merges.length + runs.length + sessions.length === 0) return null;
+  const status = (word: string, live: boolean) => (
+    <span className="hint inbox-state">
+      <Status tone={live ? "good" : "neutral"} live={live}>
+        {word}
+      </Status>
+    </span>
+  );
+  return (
+    <Section title="Under way">
+      <Rows>
+        {merges.map(({ key, change, outcome, progress }) => (
+          <Row
+            key={key}
+            to={pathOfChange(key)}
+            icon={GitMerge}
+            tone="neutral"
+            title={change.title}
+            detail={[nameOf(change), progress]}
+          >
+            {status(outcome === "queued" ? "Queued" : "Merging", outcome === "merging")}
+          </Row>
+        ))}
+        {runs.map(({ id, title, state, phase, waitingFor, startedAt }) => (
+          <Row
+            key={id}
+            to={pathTo`/runs/${id}`}
+            icon={Workflow}
+            tone="neutral"
+            title={title}
+            time={startedAt}
+            detail={[`Run ${id}`, waitingFor ? `waiting for ${waitingFor}` : phase]}
+          >
+            {status(state === "waiting" ? "Waiting" : "Running", state === "running")}
+          </Row>
+        ))}
+        {sessions.map(({ name, title, command, startedAt }) => (
+          <Row
+            key={name}
+            to={pathTo`/sessions/${name}`}
+            icon={SquareTerminal}
+            tone="neutral"
+            title={title ?? `Session ${name}`}
+            time={startedAt}
+            detail={[title && name, command.join(" ") || "a shell"]}
+          >
+            {status("Running", true)}
+          </Row>
+        ))}
+      </Rows>
+    </Section>
+  );
+}
