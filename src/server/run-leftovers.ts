@@ -1,9 +1,11 @@
+import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import { isUnfinished, type RunRow } from "../store/runs.ts";
 import { automation } from "../workflows/automations/workflow.ts";
 import { runsFolder } from "../workflows/steps/scene.ts";
 import { tidyRun } from "../workflows/steps/sessions.ts";
-import { ifPresent } from "../workspace/files.ts";
+import { ifPresent, removeFolder } from "../workspace/files.ts";
 import type { Services } from "./api/context.ts";
 import { tidyAfterAutomation } from "./automations/tidy.ts";
 import { withdrawRequests } from "./delivery/waiting.ts";
@@ -20,10 +22,17 @@ export async function tidyAfter(services: Services, run: RunRow, mayRetry: boole
   return kept.map((name) => `${name} holds work, so it is kept. See it with purser diff ${name}.`);
 }
 
-/** For a daemon's start: what the last one had no time to clear away, and what nobody came back to retry. */
+/** What a daemon had no time to clear away, what nobody came back to retry, and copies of runs that ended on other servers. */
 export async function tidyEndedRuns(services: Services): Promise<void> {
-  for (const id of (await ifPresent(readdir(runsFolder(services.paths.data)))) ?? []) {
-    const run = await services.accounts.store.runs.find(id);
+  const { runs, runFiles, isShared } = services.accounts.store;
+  const folders = (await ifPresent(readdir(runsFolder(services.paths.data)))) ?? [];
+  const homes = await runFiles.homes();
+  for (const id of new Set([...folders, ...homes])) {
+    const run = await runs.find(id);
+    const folder = join(runsFolder(services.paths.data), id);
+    // A new one is in the store by the end of its first step.
+    if (isShared && !run && !homes.includes(id) && Date.now() - statSync(folder).mtimeMs > RETRY_WITHIN_MS)
+      await removeFolder(folder);
     if (!run || isUnfinished(run)) continue;
     const isRecent = Date.now() - (run.ended_at ?? 0) < RETRY_WITHIN_MS;
     await tidyAfter(services, run, isRecent && (run.state === "failed" || run.state === "cancelled"));

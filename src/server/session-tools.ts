@@ -10,6 +10,7 @@ import type { Origin, RunIdentity } from "../workflows/engine/workflow.ts";
 import { agentGrant, type Staffing } from "../workflows/steps/grants.ts";
 import type { RunTrace, SessionTools } from "../workflows/steps/scene.ts";
 import type { RunRepository } from "../workflows/steps/sessions.ts";
+import { shelf } from "../workflows/steps/shelf.ts";
 import { setupOf, withAgent } from "./api/agent-start.ts";
 import type { Call, Services } from "./api/context.ts";
 import type { Accounts } from "./control/accounts.ts";
@@ -17,9 +18,9 @@ import { repositoryAt } from "./control/repository-names.ts";
 import { layeredSettings } from "./control/settings-layers.ts";
 
 export function traceTools({ paths, hosts, accounts }: Services, owner: string): RunTrace["tools"] {
-  const { sessions } = accounts.store;
+  const { sessions, runFiles } = accounts.store;
   return {
-    ...{ dataFolder: paths.data, hosts },
+    ...{ dataFolder: paths.data, hosts, files: runFiles },
     sessionNamed: async (name) => (await sessions.where({ owner, name }))[0],
     async writeOff({ id, name }) {
       const aside = `${name}-lost-${id.slice(0, 4)}`;
@@ -35,6 +36,7 @@ export function sessionToolsFor(services: Services, { owner, origin }: Omit<RunI
   const call: Call = { ...services, principal: { kind: "person", owner }, network: origin.network };
   return {
     ...traceTools(services, owner),
+    shelf: services.accounts.store.isShared && isEmptyPlace(origin) ? shelf : undefined,
     allowance: async (staffing, repository) => ({
       ...(await ownSettings(call, staffing)),
       project: await acceptedFor(call, repository),

@@ -21,6 +21,7 @@ import { NodeStore } from "./nodes.ts";
 import { PeopleStore } from "./people.ts";
 import { RepositoryStore } from "./repositories.ts";
 import { ReviewStore } from "./reviews.ts";
+import { RunFileStore } from "./run-files.ts";
 import { RunStore } from "./runs.ts";
 import type { Tables } from "./schema.ts";
 import { SessionStore } from "./sessions.ts";
@@ -46,6 +47,8 @@ export async function openStore(location: StoreLocation) {
     throw error;
   });
   return {
+    /** Several servers can use it at once. */
+    isShared: "url" in location,
     approvals: new ApprovalStore(db),
     audit: new AuditLog(db),
     automations: new AutomationStore(db),
@@ -69,6 +72,7 @@ export async function openStore(location: StoreLocation) {
     people: new PeopleStore(db),
     repositories: new RepositoryStore(db),
     reviews: new ReviewStore(db),
+    runFiles: new RunFileStore(db),
     runs: new RunStore(db),
     sessions: new SessionStore(db),
     tickets: new TicketStore(db),

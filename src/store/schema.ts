@@ -243,6 +243,8 @@ export interface Tables {
     teller: string | null;
     telling_until: number | null;
   };
+  run_notes: { sequence: Generated<number>; home: string; journal: string; entry: string };
+  run_files: { home: string; path: string; part: number; base64: string };
   agent_events: { session: string; sequence: number; event: string };
   hooks: {
     connection: string;

@@ -24,9 +24,9 @@ const REPRODUCTION_MINUTES = 5;
 export type Inquiry = Case & Pick<ReviewInput, "staffing" | "focus">;
 
 /** What there is to read, and who reads what. The same commits always give the same plan, so it is never stored. */
-export async function planOf(run: Run, { subject, settings }: Case) {
+export async function planOf(scene: Scene, { subject, settings }: Case) {
   const { base, since, head } = subject;
-  const diff = await diffBetween(since ?? base.commit, head, runGitOptions(run));
+  const diff = await diffBetween(since ?? base.commit, head, runGitOptions(scene));
   const scope = scopeOf(diff);
   return { scope, ...divide(diff, scope, { ignored: matcherOf(settings.ignore), numberRemoved: since === undefined }) };
 }
@@ -73,11 +73,11 @@ async function sessionFor(scene: Scene, inquiry: Inquiry, role: string): Promise
 }
 
 async function backgroundOf(
-  run: Run,
+  scene: Scene,
   { subject, tip, focus, purposes, settings }: Inquiry,
   paths: string[],
 ): Promise<Background> {
-  return { subject, tip, focus, purposes, guidelines: await guidelinesAt(tip, paths, settings, runGitOptions(run)) };
+  return { subject, tip, focus, purposes, guidelines: await guidelinesAt(tip, paths, settings, runGitOptions(scene)) };
 }
 
 /** Reasons are posted, and an agent's last words or a router's error could hold anything. So only the kind is given. */

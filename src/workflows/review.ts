@@ -41,8 +41,8 @@ export const review = defineWorkflow({
 
 async function pass(context: Context, inquiry: Inquiry, change: ChangeTarget | undefined): Promise<ReviewOutput> {
   const { subject, settings } = inquiry;
-  const { parts, leftOut } = await context.step("plan", async () => {
-    const plan = await planOf(context, inquiry);
+  const { parts, leftOut } = await inScene(context, "plan", async (scene) => {
+    const plan = await planOf(scene, inquiry);
     return {
       leftOut: plan.leftOut,
       parts: plan.parts.map(({ files, probes }) => ({ files: files.length, probes: probes.length })),
@@ -134,8 +134,8 @@ function record(
   { result, fixed }: Decision,
 ): Promise<Report> {
   const { repository, subject, focus, standing, startedAt } = inquiry;
-  return context.step("record", async ({ key }) => {
-    const git = runGitOptions(context);
+  return inScene(context, "record", async (scene) => {
+    const [{ key }, git] = [scene.step, runGitOptions(scene)];
     const code = {
       diff: await diffBetween(subject.base.commit, subject.head, git),
       read: readerOf(subject, git),

@@ -211,6 +211,14 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .addUniqueConstraint("chat_turns_key", ["key"]),
     db.schema.createIndex("chat_turns_thread").on("chat_turns").columns(["connection", "channel", "thread"]),
     db.schema.createIndex("chat_turns_run").on("chat_turns").column("run"),
+    table("run_notes")
+      .$call(counter("sequence"))
+      .$call(required("text", "home", "journal", "entry")),
+    db.schema.createIndex("run_notes_journal").on("run_notes").columns(["home", "journal"]),
+    table("run_files")
+      .$call(required("text", "home", "path", "base64"))
+      .$call(required("bigint", "part"))
+      .addPrimaryKeyConstraint("run_files_key", ["home", "part", "path"]),
     table("agent_events")
       .$call(required("text", "session", "event"))
       .$call(required("bigint", "sequence"))

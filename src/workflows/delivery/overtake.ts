@@ -12,6 +12,7 @@ import { type Berth, berthFor, destinationOf, opening } from "../issues/proposal
 import finishing from "../prompts/overtake.md" with { type: "text" };
 import { awaitChecks } from "../steps/gate.ts";
 import { runGitOptions } from "../steps/repository.ts";
+import { inScene } from "../steps/scene.ts";
 import { write } from "../steps/write.ts";
 import { conclude, fix, fixUntilQuiet, lasting, MOST_ITEMS, reviewFixes } from "./fix.ts";
 import { blocked, type Delivery, done, type Ending, nameOf, type Work } from "./task.ts";
@@ -80,10 +81,10 @@ const closesNothing = (text: string) => !closesOthers(text, undefined);
 
 /** The trailers keep the authors' credit through a squash. Theirs is left open, with a link, for them to close. */
 async function propose(run: Delivery, { change, site }: Opened, berth: Berth): Promise<Ending | undefined> {
-  const text = await run.step("gather the credit", async () => {
+  const text = await inScene(run, "gather the credit", async (scene) => {
     const { closes } = (await (await run.tools.actor()).forge.evidence(change)).merging;
     const log = ["log", "--no-merges", "--format=Co-authored-by: %an <%ae>", site.start, `^${site.base.tip}`];
-    const authors = new Set((await gitText(log, runGitOptions(run))).split("\n").filter(closesNothing));
+    const authors = new Set((await gitText(log, runGitOptions(scene))).split("\n").filter(closesNothing));
     const by = change.author.login ? ` by @${change.author.login}` : "";
     const issues = closes.filter(({ path }) => path === change.path).map(({ number }) => `Closes #${number}`);
     const parts = [`Continues ${change.url}${by}, with its commits as they were.`, ...issues, [...authors].join("\n")];

@@ -8,7 +8,7 @@ import type { Delivery } from "../delivery/task.ts";
 import { getCommits } from "../steps/commits.ts";
 import { withoutTags } from "../steps/quoting.ts";
 import { openRepository, runGitOptions } from "../steps/repository.ts";
-import { inScene, type Run } from "../steps/scene.ts";
+import { inScene, type Scene } from "../steps/scene.ts";
 import type { Site } from "../steps/work.ts";
 import { matchesOf, parseRecord, RECORD_FILE, type Rejection, recordText } from "./rejected-scope.ts";
 
@@ -52,8 +52,8 @@ export function groundOf(run: Delivery): Promise<Ground> {
   });
 }
 
-async function recordAt(run: Run, tip: string): Promise<string | undefined> {
-  const git = runGitOptions(run);
+async function recordAt(scene: Scene, tip: string): Promise<string | undefined> {
+  const git = runGitOptions(scene);
   const entry = (await runGit(["ls-tree", tip, "--", RECORD_FILE], git)).toString();
   if (!entry) return undefined;
   if (entry.startsWith("100")) return recordText(await runGit(["cat-file", "blob", `${tip}:${RECORD_FILE}`], git));
@@ -61,8 +61,8 @@ async function recordAt(run: Run, tip: string): Promise<string | undefined> {
 }
 
 /** A file's text, or empty text for a folder. Undefined where the commit has neither. */
-export async function contentAt(run: Run, commit: string, path: string): Promise<string | undefined> {
-  const git = runGitOptions(run);
+export async function contentAt(scene: Scene, commit: string, path: string): Promise<string | undefined> {
+  const git = runGitOptions(scene);
   const file = await tryGit(["cat-file", "blob", `${commit}:${path}`], git);
   if (file.ok) return file.stdout.toString();
   return (await tryGit(["cat-file", "-e", `${commit}:${path}`], git)).ok ? "" : undefined;

@@ -153,9 +153,11 @@ async function savePast(scene: Scene, { session, tools, prompt }: AnyTurn): Prom
   if (!isPortable(scene, session.repository) || isAlone({ session, tools })) return;
   const found = await findSession(scene, session.name);
   if (!found) throw cutOff("The node was lost before its work was taken.");
-  if (found.record.node === scene.tools.hosts.own.node) return;
+  if (found.record.node === scene.tools.hosts.own.node && !scene.tools.shelf) return;
   try {
-    await pastOf(scene, session.name).add({ key: scene.step.key, prompt, work: await takeWork(scene, session.name) });
+    const work = await takeWork(scene, session.name);
+    await scene.tools.shelf?.shelve(scene);
+    await pastOf(scene, session.name).add({ key: scene.step.key, prompt, work });
   } catch (error) {
     // Work that cannot be taken is for the step that wants it to report.
     if (isCutOff(error) || !(error instanceof Failure)) throw error;

@@ -11,8 +11,9 @@ import { createWorkspace } from "../../workspace/create.ts";
 import { removeFolder, writeSmallFiles } from "../../workspace/files.ts";
 import { layoutOf, readBaseline } from "../../workspace/layout.ts";
 import { pastOf, type Work } from "./past.ts";
+import { journalOf } from "./records.ts";
 import { runGitOptions } from "./repository.ts";
-import { type Run, runFolders, type Scene } from "./scene.ts";
+import { runFolders, type Scene } from "./scene.ts";
 import { runScript } from "./script.ts";
 import { type RunRepository, restingSession } from "./sessions.ts";
 import { COMMIT_ID, lackingAmong } from "./shipping.ts";
@@ -49,7 +50,9 @@ export async function getCommits(
       command: ["sh", "-ec", FETCH, "sh", url, ...lacking],
       separateErrors: true,
       async read({ output, errors }) {
-        const indexing = tryGit(["index-pack", "--stdin"], { ...git, input: output }).finally(() => output.resume());
+        const indexing = tryGit(["index-pack", "--stdin", "--keep"], { ...git, input: output }).finally(() =>
+          output.resume(),
+        );
         const [said, indexed] = await Promise.all([text(errors), indexing]);
         complaint = said.trim() || indexed.stderr;
       },
@@ -59,8 +62,21 @@ export async function getCommits(
     const message = `The commits could not be fetched: ${harmlessLine(complaint, 600)}`;
     throw new Failure({ code: "fetch-failed", message, fix: "Put right what git reports." });
   }
+  if (scene.tools.shelf) {
+    const noted = new Set((await fetchesOf(scene).read()).flatMap((each) => each.commits));
+    if (!commits.every((id) => noted.has(id))) await fetchesOf(scene).add({ repository, commits, identity });
+  }
   writeSmallFiles(git.cwd, Object.fromEntries(commits.map((id) => [`refs/known/${id}`, `${id}\n`])));
 }
+
+interface Fetch {
+  repository: RunRepository;
+  commits: string[];
+  identity: SessionRecord["identity"] | undefined;
+}
+
+/** What another server must fetch to have the run's commits. The packs that came that way are marked as kept. */
+export const fetchesOf = (scene: Scene) => journalOf<Fetch>(scene, "fetches");
 
 /**
  * Brings what one of the run's sessions has made, pushed or not, into the run's repository. If its node is lost, that is
@@ -89,7 +105,7 @@ export async function hasWorked(scene: Scene, session: string): Promise<boolean>
 }
 
 /** Brings the user's checkout as it now stands, untracked files included, into the run's repository. */
-export async function takeCheckout(run: Run, { source }: RunRepository): Promise<Work> {
+export async function takeCheckout(run: Scene, { source }: RunRepository): Promise<Work> {
   const { root, gitDir } = runFolders(run);
   const copy = await mkdtemp(join(root, "copy-"));
   try {

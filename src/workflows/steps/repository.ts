@@ -14,14 +14,14 @@ import { ifPresent, removeFolder, writeSmallFiles } from "../../workspace/files.
 import { configText, identityOf, portableSettings } from "../../workspace/settings.ts";
 import { signingOf } from "../../workspace/signing.ts";
 import { inspectSource } from "../../workspace/source.ts";
-import { existingGitDir, type Run, runFolders } from "./scene.ts";
+import { existingGitDir, type Run, runFolders, type Scene } from "./scene.ts";
 import type { RunRepository } from "./sessions.ts";
 
 /** Where a session sees a repository of which the user has no checkout. */
 const NOWHERE = "/run/workspace";
 
 /** Git on the run's own repository, which is bare, and has no setting but Purser's. */
-export function runGitOptions(run: Run): GitOptions {
+export function runGitOptions(run: Scene): GitOptions {
   return bareGit(existingGitDir(run), run.origin.env);
 }
 

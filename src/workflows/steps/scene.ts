@@ -6,6 +6,7 @@ import type { AgentSetup, Host, Start } from "../../hosts/host.ts";
 import type { Hosts } from "../../hosts/hosts.ts";
 import { isCutOff } from "../../hosts/problems.ts";
 import { Failure } from "../../platform/failure.ts";
+import type { RunFileStore } from "../../store/run-files.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import type { RunContext, RunIdentity, Step } from "../engine/workflow.ts";
 import type { Allowance, Staffing } from "./grants.ts";
@@ -18,6 +19,9 @@ import type { RunRepository } from "./sessions.ts";
 export interface SessionTools {
   dataFolder: string;
   hosts: Hosts;
+  files: RunFileStore;
+  /** There is one if another server may take the run's next step. */
+  shelf?: Shelf;
   allowance(staffing: Staffing, repository: RunRepository): Promise<Allowance>;
   sessionNamed(name: string): Promise<SessionRecord | undefined>;
   /** Who commits to this repository where git has no identity. */
@@ -29,6 +33,13 @@ export interface SessionTools {
   setupOf(agent: string): AgentSetup;
   /** Given the events of each agent that the run has at work. */
   onTurn?(events: AsyncIterable<StoredEvent>): void;
+}
+
+export interface Shelf {
+  /** Stores what the run's repository has gained. The end of each step does. */
+  shelve(scene: Scene): Promise<void>;
+  /** Gives this server's copy of the run's repository what steps on other servers have added. */
+  unshelve(scene: Scene): Promise<void>;
 }
 
 /** A run, as far as the shared steps care. A `RunContext` is one. */
@@ -50,7 +61,11 @@ export function inScene<Tools extends SessionTools, T>(
   const { id, home, owner, origin, tools } = context;
   return context.step(name, (step) => {
     const scene = { id, home, owner, origin, tools, step };
-    return despiteCuts(scene, () => work(scene));
+    return despiteCuts(scene, async () => {
+      await tools.shelf?.unshelve(scene);
+      // A step that fails may have noted commits in its journal, for its next try.
+      return work(scene).finally(() => tools.shelf?.shelve(scene));
+    });
   });
 }
 
@@ -79,7 +94,7 @@ export async function despiteCuts<T>({ step, tools }: Scene, work: () => Promise
 export interface RunTrace {
   id: string;
   home?: string;
-  tools: Pick<SessionTools, "dataFolder" | "hosts" | "sessionNamed" | "writeOff">;
+  tools: Pick<SessionTools, "dataFolder" | "hosts" | "files" | "sessionNamed" | "writeOff">;
 }
 
 export const runsFolder = (dataFolder: string) => join(dataFolder, "runs");
@@ -87,10 +102,10 @@ export const runsFolder = (dataFolder: string) => join(dataFolder, "runs");
 /** What a run keeps on its server's disk. No session can reach it. */
 export function runFolders({ id, home = id, tools }: RunTrace) {
   const root = join(runsFolder(tools.dataFolder), home);
-  return { root, gitDir: join(root, "git"), sessions: join(root, "sessions"), records: join(root, "records") };
+  return { root, gitDir: join(root, "git") };
 }
 
-export function existingGitDir(run: RunTrace): string {
+export function existingGitDir(run: Scene): string {
   const { gitDir } = runFolders(run);
   if (existsSync(gitDir)) return gitDir;
   const message = "This machine no longer has the commits that the run was working on.";

@@ -1,6 +1,5 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { readdir, readFile, rm } from "node:fs/promises";
-import { isAbsolute, join } from "node:path";
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { LRUCache } from "lru-cache";
 import { isEmptyPlace } from "../../hosts/for-others.ts";
 import type { Finish, Host, Launch, Start } from "../../hosts/host.ts";
@@ -10,8 +9,9 @@ import { type Environment, isWithin } from "../../platform/paths.ts";
 import type { RunSettings } from "../../policy/settings.ts";
 import type { Staged } from "../../sessions/starter.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
-import { ifPresent, removeFolder, writeJson } from "../../workspace/files.ts";
+import { mapFew, removeFolder } from "../../workspace/files.ts";
 import { pastOf } from "./past.ts";
+import { journalOf } from "./records.ts";
 import { existingGitDir, type Run, type RunTrace, runFolders, type Scene } from "./scene.ts";
 import { sendCommits, stockOf } from "./shipping.ts";
 
@@ -116,12 +116,16 @@ export function withRoom(
   return tools.hosts.place({ owner, node, near: lastNodes.get(home), claim, wait }, use);
 }
 
+const rosterOf = (run: RunTrace) => journalOf<Pick<SessionSpec, "name" | "role">>(run, "sessions");
+
+/** The role of each session that the run has started. */
+const sessionsOf = async (run: RunTrace) => new Map((await rosterOf(run).read()).map(({ name, role }) => [name, role]));
+
 /** Notes the session as the run's, gives its host the commits, and makes the request that starts it, less its command. */
-export async function stageSession(run: Run, spec: SessionSpec, host: Host, node: string): Promise<Start> {
+export async function stageSession(run: Scene, spec: SessionSpec, host: Host, node: string): Promise<Start> {
   const { name, repository, commit, branch, refs, role, needs = [], identity = "developer" } = spec;
-  const [gitDir, { sessions }] = [existingGitDir(run), runFolders(run)];
-  mkdirSync(sessions, { recursive: true });
-  await writeJson(join(sessions, `${name}.json`), { role });
+  const gitDir = existingGitDir(run);
+  if ((await sessionsOf(run)).get(name) !== role) await rosterOf(run).add({ name, role });
   const isHere = node === run.tools.hosts.own.node;
   if (!isHere) await sendCommits(run, host, [...(commit ? [commit] : []), ...Object.values(refs ?? {}), ...needs]);
   const { carry: _nothingToCarryFrom, ...remote } = spec.grant;
@@ -165,21 +169,20 @@ export async function seeThrough({ step }: Scene, host: Host, record: SessionRec
  * unless it may yet be retried.
  */
 export async function tidyRun(run: RunTrace, { mayRetry }: { mayRetry: boolean }): Promise<string[]> {
-  const { root, sessions } = runFolders(run);
-  const files = (await ifPresent(readdir(sessions)))?.filter((file) => file.endsWith(".json")) ?? [];
-  const kept = await Promise.all(
-    files.map(async (file) => {
-      const name = file.slice(0, -".json".length);
-      const { role }: Pick<SessionSpec, "role"> = JSON.parse(await readFile(join(sessions, file), "utf8"));
-      const record = await run.tools.sessionNamed(fullName(run, name));
-      if (record && !(await removeIfSpare(run, record, role))) return role === "working" ? [record.name] : [];
-      await pastOf(run, name).clear();
-      await rm(join(sessions, file), { force: true });
-      return [];
-    }),
-  );
-  if (files.length > 0) await run.tools.hosts.everywhere((host) => host.dropStock(stockOf(run)));
-  if (!mayRetry && existsSync(root)) await removeFolder(root);
+  const { id, home = id, tools } = run;
+  const sessions = [...(await sessionsOf(run))];
+  const kept = await mapFew(sessions, async ([name, role]) => {
+    const record = await tools.sessionNamed(fullName(run, name));
+    if (record && !(await removeIfSpare(run, record, role))) return role === "working" ? [record.name] : [];
+    if (record) await pastOf(run, name).clear();
+    return [];
+  });
+  if (sessions.length > 0) await tools.hosts.everywhere((host) => host.dropStock(stockOf(run)));
+  if (!mayRetry) {
+    const { root } = runFolders(run);
+    if (existsSync(root)) await removeFolder(root);
+    await tools.files.forget(home);
+  }
   return kept.flat();
 }
 

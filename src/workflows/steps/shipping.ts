@@ -3,7 +3,7 @@ import { digestOf } from "../../broker/effects.ts";
 import { type GitOptions, gitText, runGit } from "../../git/run.ts";
 import type { Host } from "../../hosts/host.ts";
 import { runGitOptions } from "./repository.ts";
-import type { Run, RunTrace } from "./scene.ts";
+import type { RunTrace, Scene } from "./scene.ts";
 
 export const COMMIT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 
@@ -17,7 +17,7 @@ export async function lackingAmong(ids: string[], git: GitOptions): Promise<stri
 }
 
 /** Gives a host elsewhere what it lacks of these commits, and of all that the run has fetched. */
-export async function sendCommits(run: Run, host: Host, commits: string[]): Promise<void> {
+export async function sendCommits(run: Scene, host: Host, commits: string[]): Promise<void> {
   const [git, stock] = [runGitOptions(run), stockOf(run)];
   const known = (await gitText(["for-each-ref", "--format=%(objectname)"], git)).split("\n").filter(Boolean);
   const held = (await host.stocked(stock)).filter((id) => COMMIT_ID.test(id));

@@ -122,7 +122,7 @@ export async function workUntilValid<Tools extends ReportingTools>(
 }
 
 /** An agent can read the repository and commit, and a command has no account. What reaches the forge is Purser's doing. */
-export async function grantsAt(run: Run, site: Site, preparation: string[] = []) {
+export async function grantsAt(run: Scene, site: Site, preparation: string[] = []) {
   const { repository, base } = site;
   const allowance = await allowanceAt(run, site);
   const repo = repository.url === undefined ? undefined : [`${repository.url}:read`];
