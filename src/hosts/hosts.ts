@@ -19,6 +19,8 @@ const PATIENCE_MS = 2000;
 /** The figures for a list take a node up to a second and a half. */
 const GLANCE_PATIENCE_MS = 3000;
 
+const LOOKS_BEFORE_LOST = 15;
+
 const UNSEEN: Glance = { watchdog: { active: [], detail: "unknown, because its node cannot be reached" } };
 
 export interface HostsParts {
@@ -45,6 +47,8 @@ export class Hosts {
   readonly #parts: HostsParts;
   readonly lookEveryMs: number;
   readonly #attached = new Map<string, Host>();
+  /** Since when this server has found each node lost, with no sign of it in between. */
+  readonly #missed = new Map<string, { seenAt: number | null; since: number }>();
   readonly #routes: HostRoute[] = [];
 
   constructor(parts: HostsParts) {
@@ -111,15 +115,21 @@ export class Hosts {
   async awaited(session: Placed, signal?: AbortSignal): Promise<Host | undefined> {
     for (;;) {
       const host = await this.reachable(session);
-      if (host || (await this.isLost(session))) return host;
+      if (host || (await this.#isLost(session.node))) return host;
       await pause(this.lookEveryMs, undefined, { signal });
     }
   }
 
-  async isLost({ node }: Placed): Promise<boolean> {
-    if (node === this.own.node) return false;
+  /** When the servers or their database have been away, every node looks lost until it has had time to be seen again. */
+  async #isLost(node: string): Promise<boolean> {
+    if (node === this.own.node || this.#attached.has(node)) return false;
     const found = await this.#node(node);
-    return !found || presenceOf(found) === "lost";
+    if (!found) return true;
+    if (presenceOf(found) !== "lost") return false;
+    const earlier = this.#missed.get(node);
+    const missed = earlier?.seenAt === found.seenAt ? earlier : { seenAt: found.seenAt, since: Date.now() };
+    this.#missed.set(node, missed);
+    return Date.now() - missed.since >= LOOKS_BEFORE_LOST * this.lookEveryMs;
   }
 
   /** A session that is running, with its host. */
@@ -150,8 +160,8 @@ export class Hosts {
 
   /** By force, a session whose node is lost is forgotten. Its files stay on that node. */
   async remove(record: SessionRecord, force: boolean): Promise<void> {
-    if (force && !(await this.reachable(record)) && (await this.isLost(record)))
-      await this.#parts.control.forget(record.id);
+    const node = force && !(await this.reachable(record)) && (await this.#node(record.node));
+    if (node === undefined || (node && presenceOf(node) === "lost")) await this.#parts.control.forget(record.id);
     else await (await this.of(record)).remove(record.id, force);
   }
 
@@ -194,7 +204,7 @@ export class Hosts {
   async sweep(): Promise<void> {
     const { sessions } = this.#parts.store;
     for (const node of (await sessions.runningByNode()).keys()) {
-      if (!(await this.isLost({ node }))) continue;
+      if (!(await this.#isLost(node))) continue;
       for (const { id } of await sessions.where({ node, state: "running" }))
         await sessions.end(id, "interrupted", null);
     }

@@ -23,6 +23,11 @@ interface Parts {
 
 type Seat = Candidate<Host>;
 
+const BEHIND = {
+  problem: { code: "no-room", message: "Other sessions are waiting for room already.", fix: "Try again later." },
+  mayClear: true,
+};
+
 /** Finds room for sessions. What it counts only guides it: each node keeps to its capacity itself, whoever asks. */
 export class Placer {
   readonly #parts: Parts;
@@ -45,9 +50,9 @@ export class Placer {
     try {
       for (;;) {
         wish.wait?.signal.throwIfAborted();
-        const isBehind = told && this.#isBehind(wish);
-        const placement = isBehind ? undefined : choose(this.#counted(await this.#seats(), wish, full), wish);
-        if (placement && "node" in placement) {
+        const isBehind = wish.wait && wish.claim !== "awaited" && this.#isBehind(wish);
+        const placement = isBehind ? BEHIND : choose(this.#counted(await this.#seats(), wish, full), wish);
+        if ("node" in placement) {
           const { host, id, capacity } = placement.node;
           const arrival = { node: id };
           this.#arriving.add(arrival);
@@ -62,9 +67,9 @@ export class Placer {
             this.#arriving.delete(arrival);
           }
         }
-        if (placement && !(wish.wait && placement.mayClear)) throw new Failure(placement.problem);
+        if (!(wish.wait && placement.mayClear)) throw new Failure(placement.problem);
         this.#line.add(wish);
-        if (placement && !told) await wish.wait?.told(placement.problem);
+        if (!told) await wish.wait?.told(placement.problem);
         told = true;
         full.clear();
         await pause(this.#parts.lookEveryMs, undefined, { signal: wish.wait?.signal });
