@@ -83,6 +83,8 @@ export interface Finish {
   /** Of an agent that Purser drove. */
   outcome?: Outcome;
   turn?: string;
+  /** Its node was stopping, so how it ended says nothing of its command. */
+  interrupted: boolean;
 }
 
 export interface Live {

@@ -16,7 +16,7 @@ import { steersAgents } from "./harness-files.ts";
 import type { Caller, Finish, Host, Launch, Resume, RunTurn, Staging, Start } from "./host.ts";
 import { type Parts, recordOf, withFilesOf } from "./parts.ts";
 import { Pipes } from "./pipes.ts";
-import { nodeFull, notDriven } from "./problems.ts";
+import { cutOff, nodeFull, notDriven } from "./problems.ts";
 import { stockFolder } from "./stock.ts";
 import { Turn } from "./turns.ts";
 
@@ -133,7 +133,8 @@ export class Launches {
     capacity: number | undefined,
     begin: (steering: Steering | undefined) => Promise<Opened>,
   ): Promise<Launch> {
-    const { agents, runner } = this.#parts;
+    const { agents, runner, closing } = this.#parts;
+    if (closing.aborted) throw cutOff("The node is stopping.");
     if (capacity !== undefined && runner.busy >= capacity) throw nodeFull(capacity);
     const { record, notes } = await begin(steering && wanted ? offering(steering, wanted) : steering);
     const { id } = record;
@@ -143,7 +144,7 @@ export class Launches {
     if (turn) this.#turns.set(id, turn);
     const finishing = live.ended.then(async (ending) => {
       turn?.end();
-      const finish = { ending, outcome: await agent?.ended, turn: turn?.key };
+      const finish = { ending, outcome: await agent?.ended, turn: turn?.key, interrupted: closing.aborted };
       if (this.#running.get(id) !== finishing) return finish;
       this.#turns.delete(id);
       this.#running.delete(id);

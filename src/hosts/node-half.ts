@@ -50,7 +50,8 @@ export function createNodeHalf({ env, books, transcripts, ...given }: HalfParts)
   const agents = new AgentRuns({ store: transcripts, endSession: (id) => void runner.stop(id) });
   const cliFolder = copyCli(join(paths.data, "cli"));
   const runner = new SessionRunner({ ...given, backend, audit, models: meter, cliFolder });
-  const parts = { paths, control, runner, agents, meter, audit, log };
+  const closing = new AbortController();
+  const parts = { paths, control, runner, agents, meter, audit, log, closing: closing.signal };
   const watchdogs = new Watchdogs(parts);
   meter.observe(watchdogs);
   meter.observe(agents);
@@ -64,7 +65,10 @@ export function createNodeHalf({ env, books, transcripts, ...given }: HalfParts)
       return runner.busy;
     },
     recover: () => runner.recover(),
-    close: () => runner.close(),
+    close() {
+      closing.abort();
+      return runner.close();
+    },
   };
 }
 

@@ -18,6 +18,8 @@ export interface Parts {
   meter: Meter;
   audit: AuditBuffer;
   log: Logger;
+  /** Aborted once the node half has begun to close. */
+  closing: AbortSignal;
 }
 
 export async function recordOf({ control }: Parts, id: string): Promise<SessionRecord> {

@@ -6,7 +6,7 @@ import { makeWay } from "../sandbox/make-way.ts";
 import type { Steering } from "../sessions/steering.ts";
 import { layoutOf } from "../workspace/layout.ts";
 import type { Start } from "./host.ts";
-import { accessEnded } from "./problems.ts";
+import { cutOff } from "./problems.ts";
 
 /** A server may die between starting a command and asking for its output. */
 const READER_WAIT_MS = 30_000;
@@ -33,7 +33,7 @@ export class Pipes {
 
   take(id: string): Outputs {
     const outputs = this.#unread.get(id);
-    if (!outputs) throw accessEnded();
+    if (!outputs) throw cutOff("The command was ended before its output was asked for.");
     this.#unread.delete(id);
     return outputs;
   }

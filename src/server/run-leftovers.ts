@@ -24,14 +24,19 @@ export async function tidyAfter(services: Services, run: RunRow, mayRetry: boole
 
 /** What a daemon had no time to clear away, what nobody came back to retry, and copies of runs that ended on other servers. */
 export async function tidyEndedRuns(services: Services): Promise<void> {
-  const { runs, runFiles, isShared } = services.accounts.store;
+  const { runs, runFiles } = services.accounts.store;
   const folders = (await ifPresent(readdir(runsFolder(services.paths.data)))) ?? [];
   const homes = await runFiles.homes();
   for (const id of new Set([...folders, ...homes])) {
     const run = await runs.find(id);
     const folder = join(runsFolder(services.paths.data), id);
     // A new one is in the store by the end of its first step.
-    if (isShared && !run && !homes.includes(id) && Date.now() - statSync(folder).mtimeMs > RETRY_WITHIN_MS)
+    if (
+      services.replicas.shared &&
+      !run &&
+      !homes.includes(id) &&
+      Date.now() - statSync(folder).mtimeMs > RETRY_WITHIN_MS
+    )
       await removeFolder(folder);
     if (!run || isUnfinished(run)) continue;
     const isRecent = Date.now() - (run.ended_at ?? 0) < RETRY_WITHIN_MS;

@@ -36,7 +36,7 @@ export function sessionToolsFor(services: Services, { owner, origin }: Omit<RunI
   const call: Call = { ...services, principal: { kind: "person", owner }, network: origin.network };
   return {
     ...traceTools(services, owner),
-    shelf: services.accounts.store.isShared && isEmptyPlace(origin) ? shelf : undefined,
+    shelf: services.replicas.shared && isEmptyPlace(origin) ? shelf : undefined,
     allowance: async (staffing, repository) => ({
       ...(await ownSettings(call, staffing)),
       project: await acceptedFor(call, repository),

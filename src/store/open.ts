@@ -47,8 +47,6 @@ export async function openStore(location: StoreLocation) {
     throw error;
   });
   return {
-    /** Several servers can use it at once. */
-    isShared: "url" in location,
     approvals: new ApprovalStore(db),
     audit: new AuditLog(db),
     automations: new AutomationStore(db),

@@ -7,6 +7,7 @@ import type { Services } from "../api/context.ts";
 import { acceptAttachments } from "../api/listen.ts";
 import { API_ROOT } from "../api/protocol.ts";
 import { PUBLIC_ROUTES } from "../api/public-routes.ts";
+import { watchNodes } from "../node-watch.ts";
 import { openFront } from "../operating/front.ts";
 import { isConfidential } from "./address.ts";
 import { firstAdminLink } from "./admission.ts";
@@ -55,6 +56,7 @@ export async function serveTeam(
   });
 
   await watchMembership(services);
+  watchNodes(services);
   const link = await firstAdminLink(services);
   server.removeAllListeners("request").on("request", getRequestListener(app.fetch));
   acceptAttachments(server, services, admit);

@@ -11,7 +11,7 @@ export class Interrupted extends Error {}
 /** The run goes on in another process, so the step leaves its sessions running for that one to find. */
 export class HandedOver extends Interrupted {}
 
-const PASSING_CODES = ["unreachable", "store-failed"];
+const PASSING_CODES = ["unreachable", "store-failed", "no-room"];
 
 const PASSING_ERRNOS = ["ECONNRESET", "ECONNREFUSED", "ETIMEDOUT", "EPIPE", "EAI_AGAIN", "EAGAIN", "EMFILE", "ENFILE"];
 

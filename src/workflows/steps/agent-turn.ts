@@ -94,7 +94,9 @@ async function stillEngaged(scene: Scene, { session }: AnyTurn): Promise<Engaged
   if (live && live.turn !== scene.step.key) return undefined;
   if (live && !live.ending) return { ...found, after: live.drivenAfter ?? 0 };
   const finish = await found.host.finish(found.record.id);
-  return finish?.turn === scene.step.key && finish.outcome?.kind === "completed" ? { ...found, after: 0 } : undefined;
+  return finish?.turn === scene.step.key && !finish.interrupted && finish.outcome?.kind === "completed"
+    ? { ...found, after: 0 }
+    : undefined;
 }
 
 async function engage(scene: Scene, { session, tools }: AnyTurn, prompt: string): Promise<Engaged> {

@@ -10,6 +10,7 @@ import type { RunSettings } from "../../policy/settings.ts";
 import type { Staged } from "../../sessions/starter.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import { mapFew, removeFolder } from "../../workspace/files.ts";
+import { HandedOver } from "../engine/failures.ts";
 import { pastOf } from "./past.ts";
 import { journalOf } from "./records.ts";
 import { existingGitDir, type Run, type RunTrace, runFolders, type Scene } from "./scene.ts";
@@ -144,23 +145,27 @@ export async function stageSession(run: Scene, spec: SessionSpec, host: Host, no
   };
 }
 
-/** Waits for a session that has just started to end. If the step is aborted, stops it and throws. */
+/**
+ * Waits for a session that has just started to end. If the step is aborted this throws, having stopped the session unless
+ * the run goes on elsewhere. One that is only cut off goes on too, to be found again.
+ */
 export async function seeThrough({ step }: Scene, host: Host, record: SessionRecord): Promise<Finish> {
-  const stop = () => host.stop(record.id).catch(() => {});
-  step.signal.addEventListener("abort", stop);
+  const { signal } = step;
+  const aborted = Promise.withResolvers<undefined>();
+  const abort = () => aborted.resolve(undefined);
+  signal.addEventListener("abort", abort);
   try {
-    if (step.signal.aborted) void stop();
     await step.adopt(record);
-    const finish = await host.finish(record.id);
-    step.signal.throwIfAborted();
-    if (finish) return finish;
-    throw cutOff(`The node of ${record.name} has started again.`);
+    signal.throwIfAborted();
+    const finish = await Promise.race([host.finish(record.id), aborted.promise]);
+    signal.throwIfAborted();
+    if (finish && !finish.interrupted) return finish;
+    throw cutOff(`The node of ${record.name} was stopped.`);
   } catch (error) {
-    // One that was only cut off goes on, to be found again.
-    if (!isCutOff(error)) await stop();
+    if (!isCutOff(error) && !(signal.reason instanceof HandedOver)) await host.stop(record.id).catch(() => {});
     throw error;
   } finally {
-    step.signal.removeEventListener("abort", stop);
+    signal.removeEventListener("abort", abort);
   }
 }
 
