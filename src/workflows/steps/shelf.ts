@@ -13,7 +13,7 @@ const PART_BYTES = 1024 * 1024;
 
 /** The files of a git folder that are never rewritten, in the order in which git can bear to see them appear. */
 const KINDS = [
-  /^(config|HEAD)$/,
+  /^(config|HEAD|shallow)$/,
   /^objects\/[0-9a-f]{2}\/[0-9a-f]+$/,
   /^objects\/pack\/pack-[0-9a-f]+\.pack$/,
   /^objects\/pack\/pack-[0-9a-f]+\.idx$/,
