@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import { isatty } from "node:tty";
+import { Failure } from "../platform/failure.ts";
 import { readFrames, writeFrame } from "../platform/frames.ts";
 import type { TerminalSize } from "../sandbox/backend.ts";
 import type { ClientRole } from "../sessions/console.ts";
@@ -11,11 +12,12 @@ import { describeEnding } from "./describe.ts";
 import { DetachKeys } from "./detach-keys.ts";
 import { EXIT } from "./exit-codes.ts";
 import { note, whenReaderGoes } from "./output.ts";
+import { chosen } from "./remote/choice.ts";
 
 const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGQUIT", "SIGHUP"] as const;
 
-/** How many pieces of input may be on their way before reading stops. */
-const INPUT_WINDOW = 16;
+/** How much input may be on its way before reading stops. */
+const INPUT_WINDOW_BYTES = 1024 * 1024;
 
 /** Undoes what a full-screen program may have left on: mouse and focus reports, paste brackets, keyboard protocols. */
 const RESET_MODES = "\x1b[?1000;1002;1003;1004;1006;2004l\x1b[<u\x1b[>4m\x1b[?1l\x1b>\x1b[?25h\x1b[0m";
@@ -44,17 +46,24 @@ export async function attachTo(
   show: (output: Buffer) => Buffer = (output) => output,
 ): Promise<number> {
   const [role, shell] = typeof as === "string" ? [as] : (["first", as.shell] as const);
-  const { socket, terminal } = await openAttachment(name, role, shell);
+  const { socket, terminal } = chosen.server
+    ? await (await import("./remote/attachment.ts")).openLastingAttachment(name, role, shell)
+    : await openAttachment({ name, role, shell });
   const interactive = role !== "follow" && terminal && onTerminal();
-  const outcome = Promise.withResolvers<Ending | "detached" | "lost">();
+  const outcome = Promise.withResolvers<Ending | "detached" | Failure>();
   let onOtherScreen = false;
-  let unacknowledged = 0;
+  const unacknowledged: number[] = [];
+  let unacknowledgedBytes = 0;
   const notices = interactive ? new TerminalNotices((text) => process.stdout.write(text)) : noticesOnStandardError();
 
-  socket.on("error", () => {}).on("close", () => outcome.resolve("lost"));
+  socket.on("error", (error) => error instanceof Failure && outcome.resolve(error));
+  socket.on("close", () => outcome.resolve(daemonLost(name))).on("news", (text: string) => notices.warn(text));
   readFrames(socket, (kind, payload) => {
     if (kind === "end") outcome.resolve(JSON.parse(payload.toString()));
-    if (kind === "input-taken" && --unacknowledged < INPUT_WINDOW) process.stdin.resume();
+    if (kind === "input-taken") {
+      unacknowledgedBytes -= unacknowledged.shift() ?? 0;
+      if (unacknowledgedBytes < INPUT_WINDOW_BYTES) process.stdin.resume();
+    }
     // Inside a session, the person is told by the terminal of its outermost ancestor.
     if (kind === "notices" && role !== "follow" && !insideSession) notices.update(JSON.parse(payload.toString()));
     if (kind === "warning") notices.warn(payload.toString());
@@ -73,7 +82,9 @@ export async function attachTo(
 
   const type = (bytes: Buffer) => {
     writeFrame(socket, "input", bytes);
-    if (++unacknowledged >= INPUT_WINDOW) process.stdin.pause();
+    unacknowledged.push(bytes.length);
+    unacknowledgedBytes += bytes.length;
+    if (unacknowledgedBytes >= INPUT_WINDOW_BYTES) process.stdin.pause();
   };
   const detach = () => outcome.resolve("detached");
   const release =
@@ -83,15 +94,24 @@ export async function attachTo(
   release();
   socket.destroy();
 
-  const cutShort = typeof result === "string" || result.exitCode > 128;
+  const cutShort = result === "detached" || result instanceof Failure || result.exitCode > 128;
   if (interactive && (cutShort || onOtherScreen))
     process.stdout.write(`${onOtherScreen ? LEAVE_OTHER_SCREEN : ""}${RESET_MODES}\n`);
-  if (result === "lost") throw daemonLost(name);
+  if (result instanceof Failure) {
+    if (!interactive || shell || result.problem.code !== "attachment-gone") throw result;
+    note(`${result.problem.message} Attaching again.`);
+    return attachTo(name, "join", show);
+  }
+  const where = chosen.server && chosen.byFlag ? ` --server ${chosen.server}` : "";
   if (result === "detached") {
-    note(`${shell ? "That shell is closed. " : ""}${name} goes on running. purser attach ${name} returns to it.`);
+    note(
+      `${shell ? "That shell is closed. " : ""}${name} goes on running. purser attach ${name}${where} returns to it.`,
+    );
     return EXIT.done;
   }
   if (role !== "follow" && !shell) [...(result.warnings ?? []), ...describeEnding(result)].forEach(note);
+  if (role !== "follow" && !shell && where && (result.work.changed || result.driven || result.conversation))
+    note(`It is on the server, so add${where} to those commands.`);
   return result.exitCode;
 }
 
@@ -100,11 +120,12 @@ function driveTerminal(socket: Duplex, type: (bytes: Buffer) => void, detach: ()
   const keys = new DetachKeys();
   const resize = () => writeFrame(socket, "resize", JSON.stringify(terminalSize()));
   makeRaw();
-  process.stdin.on("data", (chunk: Buffer) => {
+  const press = (chunk: Buffer) => {
     const read = keys.read(chunk);
     if (read.typed.length > 0) type(read.typed);
     if (read.detach) detach();
-  });
+  };
+  process.stdin.on("data", press);
   // A question asked before the start leaves it paused.
   process.stdin.resume();
   process.stdout.on("resize", resize);
@@ -112,7 +133,8 @@ function driveTerminal(socket: Duplex, type: (bytes: Buffer) => void, detach: ()
   const stopForwarding = forwardSignals(socket, ["SIGINT", "SIGTERM"]);
   return () => {
     stopForwarding();
-    process.stdin.setRawMode(false).destroy();
+    process.stdout.off("resize", resize);
+    process.stdin.off("data", press).setRawMode(false).pause();
   };
 }
 

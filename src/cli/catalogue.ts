@@ -32,11 +32,7 @@ export const COMMANDS: Record<string, Entry> = {
   allow: { summary: "Widen a running session's grant", load: () => import("./commands/allow.ts") },
   stop: { summary: "End a session, and keep its work", load: () => import("./commands/stop.ts") },
   diff: { summary: "Show what a session changed", load: () => import("./commands/diff.ts") },
-  apply: {
-    summary: "Bring a session's work into your checkout",
-    here: true,
-    load: () => import("./commands/apply.ts"),
-  },
+  apply: { summary: "Bring a session's work into your checkout", load: () => import("./commands/apply.ts") },
   rm: { summary: "Remove sessions", load: () => import("./commands/rm.ts") },
   prune: {
     summary: "Remove the sessions whose work is safe elsewhere",

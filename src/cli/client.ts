@@ -12,6 +12,7 @@ import {
   ACTING_HEADER,
   AS_SERVICE,
   BUILD_HEADER,
+  BYTES,
   DAEMON_LEAVING,
   type ErrorBody,
   NETWORK_HEADER,
@@ -27,6 +28,8 @@ type Output<O extends Operation> = Operations[O]["output"];
 
 /** Starting a daemon either cures these or explains them. */
 const NOT_LISTENING = ["ENOENT", "ECONNREFUSED", "ENOTDIR", "EACCES"];
+
+const PIECE_SILENCE_MS = 60_000;
 
 export const insideSession = process.env.PURSER_SESSION !== undefined && existsSync(join(RUN_FOLDER, SESSION_SOCKET));
 
@@ -63,17 +66,29 @@ export async function callWithHeaders(operation: string, input: object, credenti
   return outputOf((await withDaemon(() => send(operation, input, { credentials }))).reply);
 }
 
+/** For a call to the chosen server whose `bytes` are its body. It must be safe to repeat. */
+export async function apiWithBytes<O extends Operation>(
+  operation: O,
+  input: Omit<Operations[O]["input"], "bytes">,
+  bytes: Buffer,
+): Promise<Output<O>> {
+  const { reply } = await withDaemon(() => send(operation, input, { bytes, silenceMs: PIECE_SILENCE_MS }));
+  return outputOf(reply) as Promise<Output<O>>;
+}
+
+export interface Attachment {
+  socket: Duplex;
+  terminal: boolean;
+}
+
 export async function openAttachment(
-  name: string,
-  role: ClientRole,
-  shell?: string,
-): Promise<{ socket: Duplex; terminal: boolean }> {
-  const upgrade = { connection: "upgrade", upgrade: ATTACH_PROTOCOL };
-  const { reply, socket } = await withDaemon(() =>
-    send("get /sessions/{name}/attach", { name, role, shell }, { headers: upgrade }),
-  );
+  query: { name: string; role: ClientRole; shell?: string; ticket?: string; node?: string },
+  silenceMs?: number,
+): Promise<Attachment & { headers: IncomingMessage["headers"] }> {
+  const headers = { connection: "upgrade", upgrade: ATTACH_PROTOCOL };
+  const { reply, socket } = await withDaemon(() => send("get /sessions/{name}/attach", query, { headers, silenceMs }));
   if (!socket) throw daemonLost();
-  return { socket, terminal: reply.headers["purser-terminal"] === "true" };
+  return { socket, terminal: reply.headers["purser-terminal"] === "true", headers: reply.headers };
 }
 
 export function daemonLost(name?: string): Failure {
@@ -108,9 +123,13 @@ interface Extras {
   headers?: object;
   anyBuild?: boolean;
   credentials?: object;
+  /** The body, in place of JSON. The fields then go in the query. */
+  bytes?: Buffer;
+  /** A server that is silent for this long, before it has answered, is taken for lost. */
+  silenceMs?: number;
 }
 
-function exchange(outgoing: ClientRequest, body: string | undefined): Promise<Sent> {
+function exchange(outgoing: ClientRequest, body: string | Buffer | undefined): Promise<Sent> {
   return new Promise((resolve, reject) => {
     outgoing
       .on("response", (reply) => resolve({ reply }))
@@ -146,9 +165,14 @@ async function send(operation: string, input: object, extra: Extras = {}): Promi
 
 async function sendToServer(server: string, operation: string, input: object, extra: Extras): Promise<Sent> {
   const { keyHeader, requestTo, serverLost, withoutPlace } = await import("./remote/transport.ts");
-  const headers = { ...extra.headers, ...(extra.credentials ?? { ...keyHeader(server), ...actingHeader() }) };
-  const { body, ...line } = requestFor(operation, await withoutPlace({ ...input }));
-  const sent = await exchange(requestTo(server, { ...line, headers }), body).catch((error: unknown) =>
+  const { bytes, silenceMs } = extra;
+  const headers = {
+    ...{ ...extra.headers, ...(bytes && { "content-type": BYTES }) },
+    ...(extra.credentials ?? { ...keyHeader(server), ...actingHeader() }),
+  };
+  const { body, ...line } = requestFor(operation, await withoutPlace({ ...input }), bytes !== undefined);
+  const outgoing = requestTo(server, { ...line, headers, timeout: silenceMs }, bytes !== undefined);
+  const sent = await exchange(outgoing, bytes ?? body).catch((error: unknown) =>
     Promise.reject(serverLost(server, error)),
   );
   const { statusCode, headers: told } = sent.reply;

@@ -46,7 +46,12 @@ export const JSON_OPTION = { json: { help: "Print JSON" } } as const;
 
 const HELP = { help: { help: "Show this help", short: "h" } };
 
-export const SERVER_OPTION = { server: { value: "URL", help: "Ask this team server. The default is PURSER_SERVER" } };
+export const SERVER_OPTION = {
+  server: {
+    value: "URL",
+    help: "Ask this team server, or none. The default is PURSER_SERVER, or server in config.toml",
+  },
+};
 
 export function parseCommandLine(name: string, { options, operands = [0, 0], usage }: Command, args: string[]) {
   const known: Options = { ...options, ...HELP };

@@ -6,6 +6,7 @@ import { helpFor, parseCommandLine, SERVER_OPTION } from "./command.ts";
 import { EXIT } from "./exit-codes.ts";
 import { complain, print, printJson, watchOutput } from "./output.ts";
 import { chosen } from "./remote/choice.ts";
+import { NO_SERVER, serverFor } from "./remote/default-server.ts";
 
 export async function main(argv: string[]): Promise<void> {
   watchOutput();
@@ -29,10 +30,9 @@ async function dispatch([name = "--help", ...args]: string[]): Promise<number> {
     if (entry.here && chosen.asService)
       throw usageFailure(`purser ${name} is not for the service account.`, "Leave out service.");
     // Inside a session there is one Purser to ask, whatever variables were passed in.
-    const server =
-      values.server ?? (entry.here || process.env.PURSER_SESSION ? undefined : process.env.PURSER_SERVER || undefined);
-    if (server !== undefined && (values.server !== undefined || !chosen.server))
-      chosen.server = (await import("../server/team/address.ts")).parseServerUrl(String(server));
+    if (values.server !== undefined)
+      Object.assign(chosen, { server: await serverFor(String(values.server)), byFlag: true });
+    else if (!entry.here && !process.env.PURSER_SESSION && !chosen.byFlag) chosen.server = await serverFor(undefined);
     json = values.json === true && typeof command.operands !== "string";
     const code = await command.run(values as never, operands);
     return command.isPrefix ? await dispatch(operands) : (code ?? EXIT.done);
@@ -52,7 +52,7 @@ function reminder({ fix }: Problem): string {
   if (!/\bpurser \w/.test(fix) || /--server|purser serv/.test(fix)) return "";
   const needed = [
     ...(chosen.asService ? ["put service before the command"] : []),
-    ...(chosen.server && !process.env.PURSER_SERVER ? [`add --server ${chosen.server}`] : []),
+    ...(chosen.byFlag ? [`add --server ${chosen.server ?? NO_SERVER}`] : []),
   ];
   return needed.length > 0 ? `\nHere, ${needed.join(", and ")}.` : "";
 }

@@ -37,7 +37,7 @@ export function forOthers(host: Host, dataFolder: string, own: Environment): Hos
     async start({ principal }, request) {
       // A child's folder and variables are those inside its parent.
       if (principal.kind === "session") return host.start({ principal, network }, request);
-      if (!request.staging) throw new Error("a start from elsewhere named a folder of this machine");
+      if (!request.staging && !request.sent) throw new Error("a start from elsewhere named a folder of this machine");
       return host.start({ principal, network }, placed(request));
     },
     resume: ({ principal }, id, request) => host.resume({ principal, network }, id, placed(request)),

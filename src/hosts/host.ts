@@ -11,6 +11,7 @@ import type { Environment } from "../platform/paths.ts";
 import type { TurnLimitSettings } from "../policy/agent-settings.ts";
 import type { Invocation } from "../sandbox/backend.ts";
 import type { ClientRole, Notice } from "../sessions/console.ts";
+import type { Ticket } from "../sessions/lasting-clients.ts";
 import type { Ending } from "../sessions/live-session.ts";
 import type { TalliedRefusal } from "../sessions/refusal-tally.ts";
 import type { Remote } from "../sessions/remotes.ts";
@@ -21,7 +22,10 @@ import type { SessionRecord } from "../store/sessions.ts";
 import type { UsageLine } from "../store/usage.ts";
 import type { WorkSummary } from "../workspace/changes.ts";
 import type { DiffOptions } from "../workspace/diff.ts";
+import type { State } from "../workspace/layout.ts";
 import type { Pin } from "../workspace/pinned.ts";
+import type { Manifest } from "../workspace/sending/manifest.ts";
+import type { UploadRef } from "../workspace/sending/uploads.ts";
 
 export interface Caller {
   principal: Principal;
@@ -121,11 +125,25 @@ export interface Handover {
   pack: Readable;
 }
 
+/** How work comes from a checkout on another machine, and goes back to it. */
+export interface Transfers {
+  /** For each of the owner's stores, the commits that need not be sent. */
+  beginUpload(owner: string, stores: string[]): Promise<{ id: string; known: string[][] }>;
+  writeUpload(upload: UploadRef, at: number, bytes: Buffer): Promise<void>;
+  finishUpload(upload: UploadRef, manifest: Manifest): Promise<void>;
+  /** With a git pack of its outermost repository, for a run. */
+  readUpload(upload: UploadRef): Promise<{ manifest: Manifest; pack: Readable }>;
+  /** All of a session's work, for a checkout that has the commits `known`. */
+  parcel(id: string, known: string[]): Promise<Readable>;
+  /** Records what its owner's checkout now has of it. Undefined is nothing. */
+  markReceived(id: string, repositories: { path: string; state: State }[] | undefined): Promise<void>;
+}
+
 /**
  * All that the control half (routes, workflows, chat) may ask of a node half. Every call is asynchronous, and takes and
  * gives only what a link can carry, so the two can be on different machines. A session is named by its id.
  */
-export interface Host {
+export interface Host extends Transfers {
   /** Throws unless the agent's program is installed here. A child has the PATH of its `parent`. */
   requireAgent(
     agent: string,
@@ -155,8 +173,12 @@ export interface Host {
 
   /** Undefined if there is none to attach to. `shell` is an id from `openShell`. */
   console(id: string, shell: string | undefined): Promise<{ hasTerminal: boolean } | undefined>;
-  /** `client` carries the frames of `platform/frames.ts`. */
-  attach(id: string, as: { role: ClientRole; shell?: string }, client: Duplex): Promise<void>;
+  /** `client` carries the frames of `platform/frames.ts`. With a ticket, it carries them in a `LastingStream`. */
+  attach(id: string, as: { role: ClientRole; shell?: string; ticket?: Ticket }, client: Duplex): Promise<void>;
+  /** Undefined unless the client that attached with this ticket is still expected. */
+  client(ticket: Ticket): Promise<{ hasTerminal: boolean } | undefined>;
+  /** Gives that client a new connection. */
+  reattach(ticket: Ticket, wire: Duplex): Promise<void>;
   openShell(id: string, invocation: Invocation): Promise<string | undefined>;
   /** Tells whoever is attached of all that is pending. */
   announce(id: string, notices: Notice[]): Promise<void>;
@@ -185,7 +207,11 @@ export interface Host {
   /** The commits that a stock holds, each with all its history. */
   stocked(stock: string): Promise<string[]>;
   /** Adds a git pack to a stock, which then holds `tips`. */
-  stock(stock: string, commits: { objectFormat: string; tips: string[] }, pack: Readable): Promise<void>;
+  stock(
+    stock: string,
+    commits: { objectFormat: string; tips: string[]; shallow?: string },
+    pack: Readable,
+  ): Promise<void>;
   dropStock(stock: string): Promise<void>;
   /** Undefined if it has no commit checked out. */
   handOver(id: string): Promise<Handover | undefined>;

@@ -104,6 +104,14 @@ export class Hosts {
     });
   }
 
+  /** The host of a node that a caller names. A laptop is nobody's to name. */
+  async sharedHost(id: string): Promise<Host> {
+    if (id === this.own.node) return this.own.host;
+    const node = await this.#node(id);
+    if (node && node.kind !== "laptop") return this.of({ node: id, name: "What was sent" });
+    throw new Failure({ code: "no-such-node", message: "That node is not there.", fix: "Run the command again." });
+  }
+
   /** For what names this machine's files or ports. */
   machineOf({ node, name }: Pick<SessionRecord, "node" | "name">): NodeHalf["machine"] {
     if (node === this.own.node) return this.own.machine;

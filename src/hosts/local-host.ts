@@ -5,6 +5,7 @@ import { protectionOf, readWatched } from "../agents/watchdog/protection.ts";
 import { auditEntry } from "../broker/audit-entries.ts";
 import { Failure } from "../platform/failure.ts";
 import { hasWorkspace } from "../sessions/folders.ts";
+import { LastingClients } from "../sessions/lasting-clients.ts";
 import { readOutputLog } from "../sessions/output-log.ts";
 import { openShell } from "../sessions/shells.ts";
 import { signForSession } from "../sessions/signing/index.ts";
@@ -15,6 +16,7 @@ import { Launches } from "./launches.ts";
 import { type Parts, recordOf } from "./parts.ts";
 import { accessEnded } from "./problems.ts";
 import { addToStock, dropStock, tipsIn } from "./stock.ts";
+import { createTransfers } from "./transfers.ts";
 import { branchOf, diffOf, handOver } from "./work.ts";
 
 export const ASKED_FOR = { decision: "allow", reason: "the user asked for it" } as const;
@@ -23,10 +25,12 @@ export const ASKED_FOR = { decision: "allow", reason: "the user asked for it" } 
 export function createLocalHost(parts: Parts): Host {
   const { paths, control, runner, agents, meter, audit } = parts;
   const launches = new Launches(parts);
+  const lasting = new LastingClients();
   const consoleOf = (id: string, shell: string | undefined) =>
     shell === undefined ? runner.live(id)?.console : runner.live(id)?.shells.get(shell);
 
   return {
+    ...createTransfers(parts),
     requireAgent: async (agent, wanted) => launches.requireAgent(agent, wanted),
     start: (caller, request) => launches.start(caller, request),
     resume: (caller, id, request) => launches.resume(caller, id, request),
@@ -76,11 +80,15 @@ export function createLocalHost(parts: Parts): Host {
       const found = consoleOf(id, shell);
       return found && { hasTerminal: found.hasTerminal };
     },
-    async attach(id, { role, shell }, client) {
+    async attach(id, { role, shell, ticket }, client) {
+      // The reply to its first try may have been lost.
+      if (ticket && lasting.reconnect(ticket, client)) return;
       const found = consoleOf(id, shell);
-      if (found) await found.attach(client, role);
+      if (found) await found.attach(ticket ? lasting.add(ticket, client, found.hasTerminal) : client, role);
       else client.destroy();
     },
+    client: async (ticket) => lasting.find(ticket),
+    reattach: async (ticket, wire) => void (lasting.reconnect(ticket, wire) || wire.destroy()),
     async openShell(id, invocation) {
       const live = runner.live(id);
       if (!live || live.access.keeper.ended) return undefined;

@@ -1,5 +1,4 @@
 import { auditEntry } from "../broker/audit-entries.ts";
-import { Failure } from "../platform/failure.ts";
 import type { Published } from "../policy/ports.ts";
 import { offlineJail } from "../sandbox/offline-jail.ts";
 import { type FoundRegistry, findRegistries, reconfigureTools } from "../sessions/dependencies/registries.ts";
@@ -10,6 +9,7 @@ import type { SessionRecord } from "../store/sessions.ts";
 import { exportWork, markApplied, markUnapplied, type WorkExport } from "../workspace/export.ts";
 import { ASKED_FOR } from "./local-host.ts";
 import { type Parts, withFilesOf } from "./parts.ts";
+import { nothingToApply } from "./problems.ts";
 import { workOf } from "./work.ts";
 
 /** What a node half does only for the person at its own machine, since it names their files, ports or tokens. */
@@ -31,11 +31,7 @@ export function createMachine(parts: Parts) {
     async exportWork(id: string) {
       const { record, workspace, source } = await workOf(parts, id);
       if (workspace) return { source, exported: await exportWork(workspace, source, offlineJail) };
-      throw new Failure({
-        code: "nothing-to-apply",
-        message: `${record.name} changed nothing.`,
-        fix: `Remove its log with purser rm ${record.name}.`,
-      });
+      throw nothingToApply(record.name);
     },
 
     async markApplied(id: string, exported: WorkExport | undefined) {

@@ -44,3 +44,8 @@ export function sessionGone(): Failure {
 export function accessEnded(): Failure {
   return new Failure({ code: "session-ended", message: "This session's access has ended.", fix: "Start a new one." });
 }
+
+export function nothingToApply(name: string): Failure {
+  const fix = `Remove its log with purser rm ${name}.`;
+  return new Failure({ code: "nothing-to-apply", message: `${name} changed nothing.`, fix });
+}

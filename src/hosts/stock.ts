@@ -28,7 +28,7 @@ export async function tipsIn(dataFolder: string, stock: string): Promise<string[
 export async function addToStock(
   dataFolder: string,
   stock: string,
-  { objectFormat, tips }: { objectFormat: string; tips: string[] },
+  { objectFormat, tips, shallow }: { objectFormat: string; tips: string[]; shallow?: string },
   pack: Readable,
 ): Promise<void> {
   if (!tips.every((id) => /^[0-9a-f]+$/.test(id))) throw new Error("a commit must be named by its id");
@@ -36,6 +36,7 @@ export async function addToStock(
   const isNew = !existsSync(join(gitDir, "config"));
   const config = configText(objectFormat, [["core.bare", "true"]]);
   if (isNew) writeSmallFiles(gitDir, { HEAD: "ref: refs/heads/main\n", "objects/pack/": "", "refs/": "", config });
+  if (shallow) writeSmallFiles(gitDir, { shallow });
   await runGit(["index-pack", "--stdin"], { ...bareGit(gitDir, process.env), input: pack });
   writeSmallFiles(gitDir, Object.fromEntries(tips.map((id) => [`refs/known/${id}`, `${id}\n`])));
   if (isNew) await dropUnusedStocks(dataFolder);

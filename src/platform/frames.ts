@@ -13,6 +13,10 @@ const KINDS = [
   "output-unwanted",
   "notices",
   "warning",
+  // A `LastingStream` carries the frames above inside these.
+  "piece",
+  "taken",
+  "goodbye",
 ] as const;
 
 export type FrameKind = (typeof KINDS)[number];

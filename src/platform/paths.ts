@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, resolve, sep } from "node:path";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -33,5 +33,6 @@ export function reviewKeyFile({ data }: Paths): string {
 
 /** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
 export function isWithin(folder: string, path: string): boolean {
+  if (sep !== "/") [folder, path] = [folder.replaceAll(sep, "/"), path.replaceAll(sep, "/")];
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }

@@ -208,3 +208,6 @@ export function widenings(settings: RunSettings): string[] {
     ...(settings.mode === "autonomous" ? ["--mode autonomous"] : []),
   ];
 }
+
+/** These name the folders or ports of the machine that a session runs on. */
+export const OF_THE_MACHINE = ["carry", "publish", "host_port"] as const;

@@ -17,8 +17,10 @@ export function requireLinux(platform = process.platform): void {
   throw new Failure({
     code: "needs-linux",
     message: `Sessions need Linux, and this is ${system}. purser gate, merge and stack work here as they are.`,
-    fix: [...steps, "Then install Purser there. Each step is in docs/other-systems.md, in Purser's package."].join(
-      "\n",
-    ),
+    fix: [
+      "If your team has a server, purser run --server URL runs the session there, from this folder.",
+      ...steps,
+      "Then install Purser there. Each step is in docs/remote.md, in Purser's package.",
+    ].join("\n"),
   });
 }

@@ -7,6 +7,7 @@ import { boundSettings } from "../policy/bounds.ts";
 import { listOf, lowerCaseName, userRunSettingsSchema } from "../policy/settings.ts";
 import { connectorSchema } from "../roles/connector.ts";
 import { priceSchema } from "../roles/model-router.ts";
+import { parseServerUrl } from "./team/address.ts";
 
 /** Whose name the work goes out under is the user's choice, so no repository can set it. */
 const profileSchema = userRunSettingsSchema.extend({
@@ -16,7 +17,20 @@ const profileSchema = userRunSettingsSchema.extend({
   ...boundSettings,
 });
 
+function isServerChoice(typed: string): boolean {
+  try {
+    return Boolean(parseServerUrl(typed));
+  } catch {
+    return false;
+  }
+}
+
 const userConfigSchema = z.strictObject({
+  /** The CLI's alone: the server that it asks unless told otherwise. */
+  server: z
+    .string()
+    .refine(isServerChoice, 'must be an address with no path, such as "https://purser.example.com"')
+    .optional(),
   tools: listOf(z.string().regex(/^~?\//, "must be an absolute path, or start with ~/")).default([]),
   agent_setup: z.boolean().default(true),
   dotfiles: listOf(

@@ -2,6 +2,7 @@ import type { Duplex, Readable } from "node:stream";
 import { z } from "zod";
 import { whenClosed } from "../platform/closed.ts";
 import { type FrameKind, readFrames, writeFrame } from "../platform/frames.ts";
+import { LastingStream } from "../platform/lasting-stream.ts";
 import type { SandboxedProcess, TerminalSize } from "../sandbox/backend.ts";
 import { OutputLog, readOutputLog } from "./output-log.ts";
 import { redraw } from "./screen.ts";
@@ -86,12 +87,12 @@ export class SessionConsole {
 
   /** Whether the log holds output that somebody may still want. */
   get unseen(): boolean {
-    return this.#unseen && !this.#abandoned;
+    return (this.#unseen || [...this.#clients].some(isAway)) && !this.#abandoned;
   }
 
   /** Whether anybody is there to be told how the session ends. */
   get watched(): boolean {
-    return this.#clients.size > 0;
+    return ![...this.#clients].every(isAway);
   }
 
   get hasTerminal(): boolean {
@@ -104,6 +105,8 @@ export class SessionConsole {
     client.on("close", () => {
       this.#clients.delete(client);
       this.#release(client);
+      // A client from afar can outlast the command, and by then the session may have been resumed.
+      if (this.#ending !== undefined) return;
       if (role === "first" && (!this.hasTerminal || this.#options.endsWithClient)) this.#abandon();
     });
     if (role !== "first") await this.#catchUp(client, role);
@@ -215,6 +218,8 @@ export class SessionConsole {
     this.#process.errors.resume();
   }
 }
+
+const isAway = (client: Duplex) => client instanceof LastingStream && client.away;
 
 function sendToFollower(client: Duplex, kind: FrameKind, chunk: Buffer): void {
   if (client.writableLength >= FOLLOWER_BACKLOG_BYTES) return;

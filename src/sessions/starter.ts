@@ -19,10 +19,12 @@ import {
   workspaceMounts,
 } from "../workspace/create.ts";
 import type { Pin } from "../workspace/pinned.ts";
+import { Uploads } from "../workspace/sending/uploads.ts";
+import { createWorkspaceFrom, sourceOfUpload } from "../workspace/sending/workspace.ts";
 import { inspectSource, type Source } from "../workspace/source.ts";
 import { Access } from "./access.ts";
 import type { AuditBuffer } from "./audit-buffer.ts";
-import type { Control, Opened, SessionRef } from "./control.ts";
+import type { Control, Opened, Opening, SessionRef } from "./control.ts";
 import { prepareDependencies } from "./dependencies/index.ts";
 import { projectFolder } from "./dependencies/project.ts";
 import { type FoundRegistry, withRegistries } from "./dependencies/registries.ts";
@@ -60,6 +62,13 @@ export interface StartRequest {
   resumes?: SessionRecord;
   steering?: Steering;
   staged?: Staged;
+  sent?: Sent;
+}
+
+/** The work comes from another machine, in an upload that this one holds. */
+export interface Sent {
+  id: string;
+  repositoryFile?: Opening["repositoryFile"];
 }
 
 /** How a workflow starts a session. `settings` are then all that there is: no purser.toml is read, and nothing recalled. */
@@ -113,9 +122,12 @@ export async function startSession(
   revoked: (id: string) => void,
 ): Promise<Started> {
   const { parent } = caller;
-  const { resumes, staged } = request;
+  const { resumes, staged, sent } = request;
   const origin = resumes ?? parent?.record;
-  const source = origin ? sourceOf(origin) : (staged?.source ?? (await inspectSource(request.cwd, request.env)));
+  const uploads = new Uploads(parts.paths.data);
+  const upload = sent && !origin ? await uploads.read({ owner: caller.principal.owner, id: sent.id }) : undefined;
+  const fromElsewhere = staged?.source ?? (upload && sourceOfUpload(upload.id, upload.manifest));
+  const source = origin ? sourceOf(origin) : (fromElsewhere ?? (await inspectSource(request.cwd, request.env)));
   refuseOwnFolders(source, parts.paths);
   const host = parent?.host ?? {
     env: request.env,
@@ -128,7 +140,7 @@ export async function startSession(
   const reopened =
     resumes && earlier && (await reopen(parts.control, { id: resumes.id, network: host.network }, earlier, request));
   const firstRun =
-    origin || staged
+    origin || fromElsewhere
       ? undefined
       : recall(projectFolder(parts.paths.data, caller.principal.owner, source), source.root, request);
   const open = async (registries?: FoundRegistry[]) =>
@@ -146,7 +158,8 @@ export async function startSession(
       defaultBudget: request.steering?.defaultBudget,
       profile: request.profile,
       identity: staged?.identity,
-      repositoryFile: parent || staged ? undefined : await readRepositoryFile(source.root),
+      repositoryFile: parent || fromElsewhere ? upload && sent?.repositoryFile : await readRepositoryFile(source.root),
+      sent: upload !== undefined,
       accept: request.accept,
       remembered: firstRun?.remembered,
       registries,
@@ -190,7 +203,10 @@ export async function startSession(
     for (const folder of [folders.workspace, folders.home, folders.tmp, folders.run])
       mkdirSync(folder, { recursive: true });
     const placeDependencies = prepareDependencies(parts.paths.data, opened, host.env, resumes !== undefined);
-    const steps = [fillWorkspace(parts, folders, source, request, parent), prepareSandbox()] as const;
+    const filling = upload
+      ? createWorkspaceFrom(folders.workspace, upload, request.env)
+      : fillWorkspace(parts, folders, source, request, parent);
+    const steps = [filling, prepareSandbox()] as const;
     // Both must have stopped before a failure of either is cleaned up after.
     await Promise.allSettled(steps);
     const [, { sandbox, access, env }] = await Promise.all(steps);
@@ -248,6 +264,8 @@ export async function startSession(
         });
       },
     });
+    // One that cannot be removed now goes with the next sweep.
+    if (upload) uploads.remove({ owner, id: upload.id }).catch(() => {});
     const { caches } = dependencies;
     const writesTo: Started["writesTo"] = isWithin(folders.root, caches) ? [folders.root] : [folders.root, caches];
     return { opened, host, access, process: steered?.drive?.(process) ?? process, limits, ports, writesTo, release };

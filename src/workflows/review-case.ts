@@ -18,6 +18,7 @@ import { getCommits, takeCheckout } from "./steps/commits.ts";
 import { openRepository, runGitOptions } from "./steps/repository.ts";
 import type { Scene } from "./steps/scene.ts";
 import type { RunRepository } from "./steps/sessions.ts";
+import { takeUpload } from "./steps/uploads.ts";
 
 const MOST_ISSUES = 5;
 
@@ -44,12 +45,16 @@ export async function openCase(scene: ReviewScene, input: ReviewInput): Promise<
     const purposes = target.task ? [{ source: "The task", text: target.task }] : [];
     return { ...(await caseOf(scene, target.repository, target.base, target.head)), purposes };
   }
-  const repository = await openRepository(scene);
-  const { head, snapshot } = await takeCheckout(scene, repository);
+  const { repository, head, snapshot } = await (target.upload ? takeUpload(scene, target.upload) : ownCheckout(scene));
   const log = ["log", "--reverse", "--max-count=50", "--format=%B", head, `^${target.base.tip}`];
   const text = await gitText(log, runGitOptions(scene));
   const purposes = text ? [{ source: "The branch's commit messages", text }] : [];
   return { ...(await caseOf(scene, repository, target.base, snapshot)), purposes };
+}
+
+async function ownCheckout(scene: Scene) {
+  const repository = await openRepository(scene);
+  return { repository, ...(await takeCheckout(scene, repository)) };
 }
 
 async function caseOf(

@@ -23,7 +23,12 @@ const targetSchema = z.discriminatedUnion("kind", [
     attended: z.boolean().optional(),
   }),
   /** The checkout that the run was asked for in, uncommitted work included. `tip` is that of the base branch. */
-  z.object({ kind: z.literal("checkout"), base: z.object({ branch: z.string(), tip: z.string() }) }),
+  z.object({
+    kind: z.literal("checkout"),
+    base: z.object({ branch: z.string(), tip: z.string() }),
+    /** It was sent from another machine. */
+    upload: z.object({ node: z.string(), id: z.string() }).optional(),
+  }),
   /** For a workflow that includes the review: commits that are in its repository, such as `takeWork` brought. */
   z.object({
     kind: z.literal("commits"),

@@ -2,8 +2,14 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { runGit } from "../git/run.ts";
 import { Failure } from "../platform/failure.ts";
-import type { Environment } from "../platform/paths.ts";
-import { changeRepository, isEmpty, type Journal, type JournalEntry, openJournal } from "./apply/journal.ts";
+import {
+  changeRepository,
+  isEmpty,
+  type Journal,
+  type JournalEntry,
+  openJournal,
+  type UndoRequest,
+} from "./apply/journal.ts";
 import { checkManifest } from "./apply/manifest.ts";
 import { type Plan, type Planning, planAside, planMerge } from "./apply/plan.ts";
 import { findRunnable } from "./apply/runnable.ts";
@@ -12,14 +18,6 @@ import { undoLast } from "./apply/undo.ts";
 import type { WorkExport } from "./export.ts";
 import { movedRefs, newStashes, type State } from "./layout.ts";
 import { about, listed } from "./names.ts";
-import type { Source } from "./source.ts";
-
-export interface UndoRequest {
-  /** The session's name. */
-  name: string;
-  source: Source;
-  env: Environment;
-}
 
 export interface ApplyRequest extends UndoRequest {
   exported: WorkExport;
@@ -39,7 +37,7 @@ export interface ApplyReport {
 export async function applyWork(request: ApplyRequest): Promise<ApplyReport> {
   const { name, source, env } = request;
   const exported = checkManifest(request.exported);
-  const journal = await openJournal(name, source, env);
+  const journal = await openJournal(request);
   if (journal.entries.at(-1)?.finished === false) await undoLast(journal, source, env);
   const scratch = await mkdtemp(join(journal.folder, "scratch-"));
   try {
@@ -69,8 +67,9 @@ export async function applyWork(request: ApplyRequest): Promise<ApplyReport> {
 }
 
 /** Takes back the last apply of a session, keeping what the user has edited since. */
-export async function undoApply({ name, source, env }: UndoRequest): Promise<ApplyReport> {
-  const journal = await openJournal(name, source, env);
+export async function undoApply(request: UndoRequest): Promise<ApplyReport> {
+  const { name, source, env } = request;
+  const journal = await openJournal(request);
   if (journal.entries.length === 0) {
     throw new Failure({
       code: "nothing-to-undo",

@@ -1,11 +1,20 @@
 import { existsSync, rmSync } from "node:fs";
-import { copyFile, cp, mkdir, readdir, readFile, stat, utimes } from "node:fs/promises";
+import { cp, mkdir, readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { type GitOptions, NO_HOOKS, QUIET_GIT, runGit, type Setting, withSettings } from "../git/run.ts";
+import { type GitOptions, NO_HOOKS, QUIET_GIT, runGit, withSettings } from "../git/run.ts";
 import type { Environment } from "../platform/paths.ts";
 import { isWithin } from "../platform/paths.ts";
 import { BORROW, borrow, objectFolders } from "./borrow.ts";
-import { type Checkout, gitIn, OPERATION_MARKERS, unlocated } from "./checkout.ts";
+import {
+  type Checkout,
+  copyIndex,
+  excludesOf,
+  gitIn,
+  OPERATION_MARKERS,
+  pathspecsWithoutSecrets,
+  unlocated,
+  withoutFilters,
+} from "./checkout.ts";
 import { ifPresent, runScript, settled, writeSmallFiles } from "./files.ts";
 import { listFolder, writeTracker } from "./folder.ts";
 import { BORROWED, type State } from "./layout.ts";
@@ -31,9 +40,6 @@ const OPERATION_FILES = new Set([
   ...OPERATION_MARKERS,
   ...["MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "SQUASH_MSG", "ORIG_HEAD", "REBASE_HEAD", "sequencer"],
 ]);
-
-/** Files behind such a filter are secrets in the checkout, so a session gets them only as they were committed. */
-const ENCRYPTING_FILTER = /crypt|sops|secret|vault|agenix|^(git-)?age$|strongbox/i;
 
 /** The copy is checked out while the user's checkout is surveyed. One script, because a process costs the daemon more. */
 const CHECK_OUT = `${BORROW}
@@ -61,27 +67,18 @@ export function gitInCopy({ tree, borrowed }: Destination, gitDir: string, env: 
   return { ...git, env: { ...git.env, GIT_OBJECT_DIRECTORY: join(borrowed, "objects") } };
 }
 
-/** Keeps the time of the index, by which git knows which entries are too recent to trust. */
-async function copyIndex(from: string, to: string): Promise<void> {
-  const entry = await ifPresent(stat(from));
-  if (!entry) return;
-  await copyFile(from, to);
-  await utimes(to, entry.atime, Math.floor(entry.mtimeMs / 1000));
-}
-
 async function startGitFolder(checkout: Checkout, gitDir: string, notes: string): Promise<void> {
   const read = async (path: string) => (await ifPresent(readFile(path))) ?? Buffer.alloc(0);
-  const [names, global, local, shallow, sparse] = await Promise.all([
+  const [names, excludes, shallow, sparse] = await Promise.all([
     readdir(checkout.gitDir),
-    read(checkout.excludesFile),
-    read(join(checkout.commonDir, "info/exclude")),
+    excludesOf(checkout),
     read(join(checkout.commonDir, "shallow")),
     read(join(checkout.gitDir, "info/sparse-checkout")),
   ]);
   writeSmallFiles(gitDir, {
     HEAD: "ref: refs/heads/main\n",
     config: configText(checkout.objectFormat, [["core.logAllRefUpdates", "true"], ...checkout.settings]),
-    "info/exclude": Buffer.concat([global, Buffer.from("\n"), local]),
+    "info/exclude": excludes,
     "refs/": "",
     ...(shallow.length > 0 && { shallow }),
     ...(sparse.length > 0 && { "info/sparse-checkout": sparse }),
@@ -98,18 +95,13 @@ async function startGitFolder(checkout: Checkout, gitDir: string, notes: string)
 async function checkOut(checkout: Checkout, to: Destination, notes: string, env: Environment) {
   const objects = join(checkout.commonDir, "objects");
   const [own = [], ...alternates] = await objectFolders(objects);
-  // A filter is a program, and that of LFS writes to the checkout.
-  const noFilters = checkout.filters.flatMap((name): Setting[] =>
-    ["clean", "smudge", "process", "required"].map((key) => [`filter.${name}.${key}`, ""]),
-  );
-  const secrets = checkout.filters.filter((name) => ENCRYPTING_FILTER.test(name) && /^[\w-]+$/.test(name));
   const doing = `copy ${checkout.root}`;
   for (const folders of alternates) await borrow(doing, join(to.borrowed, "objects"), folders, env);
   await runScript(doing, CHECK_OUT, own, {
-    ...withSettings(unlocated(env), [...NO_HOOKS, ...noFilters, ["core.splitIndex", "false"]]),
+    ...withSettings(unlocated(env), [...NO_HOOKS, ...withoutFilters(checkout), ["core.splitIndex", "false"]]),
     ...QUIET_GIT,
     ...{ root: checkout.root, git_dir: checkout.gitDir, objects, tree: to.tree, borrowed: to.borrowed, notes },
-    pathspec: secrets.map((name) => `:(exclude,attr:filter=${name})`).join(" "),
+    pathspec: pathspecsWithoutSecrets(checkout).join(" "),
   });
   const read = (name: string) => readFile(join(notes, name));
   const [status, entries, refs, staged] = await Promise.all([
@@ -201,7 +193,7 @@ function filesAmong(untracked: RawPath[]): RawPath[] {
 }
 
 /** Untracked repositories are followed one by one, so they are left out of the outer one's snapshots. */
-function setAside(to: Destination, untracked: RawPath[]): string[] {
+export function setAside(to: Destination, untracked: RawPath[]): string[] {
   const paths = untracked.filter((path) => path.endsWith("/")).map((path) => fromRaw(path.slice(0, -1)));
   const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/\n/g, "?")}/\n`);
   if (paths.length > 0) writeSmallFiles(to.borrowed, { nested: patterns.join("") });

@@ -91,7 +91,7 @@ const COPY_LIVE_TREE = `cp -a --reflink=auto /run/from/. /run/to 2>/tmp/errors |
   ! grep -v 'No such file or directory' /tmp/errors >&2 || exit 1
 [ ! -d /run/to/.git ] || find /run/to/.git -name '*.lock' -type f -delete`;
 
-function writeBaseline(dir: string, repositories: Repository[], began: bigint): Promise<void> {
+export function writeBaseline(dir: string, repositories: Repository[], began: bigint): Promise<void> {
   const baseline: Baseline = { id: crypto.randomUUID(), repositories: repositories.toSorted((a, b) => a.id - b.id) };
   writeFileSync(layoutOf(dir).baseline, JSON.stringify(baseline));
   return sealWorkspace(dir, began);

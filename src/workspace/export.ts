@@ -1,9 +1,19 @@
 import { createWriteStream } from "node:fs";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { commitsAmong } from "../git/commits.ts";
 import { mapFew, writeJson } from "./files.ts";
 import type { Jail } from "./jail.ts";
-import { layoutOf, movedRefs, readBaseline, revisionRange, type State, tipsOf, treesOf } from "./layout.ts";
+import {
+  layoutOf,
+  movedRefs,
+  type Repository,
+  readBaseline,
+  revisionRange,
+  type State,
+  tipsOf,
+  treesOf,
+} from "./layout.ts";
 import { type Reader, withReader } from "./reader.ts";
 import { type Reading, readWorkspace } from "./snapshot.ts";
 import type { Source } from "./source.ts";
@@ -16,7 +26,7 @@ export interface RepositoryExport {
   /** A git bundle of everything in `state` that `origin` lacks. */
   bundle: string;
   /** The objects of `origin`, which the checkout may have pruned since. No session can write to them. */
-  borrowed: string;
+  borrowed?: string;
   /** New Git LFS objects, each a file named by its id. */
   lfsObjects: string[];
 }
@@ -36,7 +46,11 @@ const LIST_LFS_OBJECTS = `for store in "$GIT_DIR/lfs/objects" "$scratch/lfs/obje
   [ ! -d "$store" ] || find "$store" -type f -print0
 done`;
 
-export async function exportWork(dir: string, source: Source, jail: Jail): Promise<WorkExport> {
+/**
+ * `known` is for a checkout on another machine, which cannot borrow: the commits that it has. Each bundle then also holds
+ * whatever of the session's starting point those lack.
+ */
+export async function exportWork(dir: string, source: Source, jail: Jail, known?: string[]): Promise<WorkExport> {
   const layout = layoutOf(dir);
   const { id } = await readBaseline(dir);
   await mkdir(layout.exported, { recursive: true });
@@ -47,9 +61,9 @@ export async function exportWork(dir: string, source: Source, jail: Jail): Promi
       const { id, path, plain, origin } = reading.repository;
       const own = join(folder, `${id}`);
       await mkdir(own);
-      const bundle = await writeBundle(reader, reading, join(own, "work.bundle"));
+      const bundle = await writeBundle(reader, reading, join(own, "work.bundle"), known);
       const lfsObjects = await writeLfsObjects(reader, reading, own);
-      const borrowed = join(layout.borrowed, `${id}/objects`);
+      const borrowed = known ? undefined : join(layout.borrowed, `${id}/objects`);
       return { path, plain, origin, state: reading.state, bundle, borrowed, lfsObjects };
     });
     return { workspace: id, folder, repositories, lost };
@@ -57,7 +71,10 @@ export async function exportWork(dir: string, source: Source, jail: Jail): Promi
 }
 
 /** Records that the checkout now has this work, so that it no longer counts as unsaved. */
-export async function markApplied(dir: string, exported: WorkExport): Promise<void> {
+export async function markApplied(
+  dir: string,
+  exported: { repositories: { path: string; state: State }[] },
+): Promise<void> {
   const layout = layoutOf(dir);
   await writeJson(
     layout.applied,
@@ -72,7 +89,7 @@ export function markUnapplied(dir: string): Promise<void> {
 }
 
 /** The file is opened here and filled from the jail's output, so the host opens no path that a session chose. */
-async function writeBundle(reader: Reader, { repository, state }: Reading, path: string): Promise<string> {
+async function writeBundle(reader: Reader, { repository, state }: Reading, path: string, known?: string[]) {
   const { origin } = repository;
   const named = [
     ...movedRefs(origin, state),
@@ -84,15 +101,25 @@ async function writeBundle(reader: Reader, { repository, state }: Reading, path:
   output.write(
     `${origin.commit ? `-${origin.commit} \n` : ""}${named.map(({ ref, id }) => `${id} ${ref}\n`).join("")}\n`,
   );
-  const input = revisionRange(
-    named.map(({ id }) => id),
-    [...tipsOf(origin), ...treesOf(origin)],
-  );
+  const wanted = named.map(({ id }) => id);
+  const input = known
+    ? revisionRange(
+        [...wanted, ...(origin.commit ? [origin.commit] : []), ...treesOf(origin)],
+        await sharedWith(reader, repository, known),
+      )
+    : revisionRange(wanted, [...tipsOf(origin), ...treesOf(origin)]);
   await reader.git(repository, ["pack-objects", "-q", "--revs", "--stdout", "--missing=allow-promisor"], {
     input,
     output,
   });
   return path;
+}
+
+/** Those of `known` that the repository has too. Git leaves out a commit's files only when its tree is named as well. */
+async function sharedWith(reader: Reader, repository: Repository, known: string[]): Promise<string[]> {
+  const shared = await commitsAmong(known, (args, input) => reader.git(repository, args, { input }));
+  const { commit } = repository.origin;
+  return commit && shared.includes(commit) ? [...shared, `${commit}^{tree}`] : shared;
 }
 
 async function writeLfsObjects(reader: Reader, { repository }: Reading, folder: string): Promise<string[]> {

@@ -3,6 +3,9 @@ import { dirname, join } from "node:path";
 import { type GitOptions, type Setting, tryGit } from "../git/run.ts";
 import { mapFew } from "./files.ts";
 
+export const LFS_POINTER = /^version https:\/\/git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize \d+\n$/;
+export const LARGEST_LFS_POINTER = 200;
+
 export function lfsSettings(store: string): Setting[] {
   return [
     ["filter.lfs.process", "git-lfs filter-process"],
@@ -27,9 +30,14 @@ export async function linkLfsObjects(borrowed: string, borrowedInSandbox: string
 
 /**
  * Replaces a fresh copy's pointers with their content, without downloading. What is left a pointer, `git lfs pull`
- * fills in from the session. Git LFS then writes its own hooks, without which a push would send the pointers alone.
+ * fills in from the session.
  */
 export async function fillInLfs(git: GitOptions, gitDir: string): Promise<void> {
   await tryGit(["lfs", "checkout"], git);
+  await installLfsHooks(git, gitDir);
+}
+
+/** Without them, a push would send the pointers alone. */
+export async function installLfsHooks(git: GitOptions, gitDir: string): Promise<void> {
   await tryGit(["lfs", "update"], { ...git, settings: [["core.hooksPath", join(gitDir, "hooks")]] });
 }

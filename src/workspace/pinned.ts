@@ -10,6 +10,10 @@ import { BORROWED } from "./layout.ts";
 import { fromRaw, joinRaw, splitRaw } from "./names.ts";
 import { configText } from "./settings.ts";
 
+/** Where a session sees a repository of which this machine has no checkout. */
+export const rootWithoutCheckout = (name: string) =>
+  join("/run/workspace", name.replace(/^\.+|[^\w.-]/g, "_").slice(0, 200) || "_");
+
 /** Where a workspace starts when it is not a copy of the user's checkout as that stands. */
 export interface Pin {
   /** A git folder that holds the commits, and that no session can write to. */

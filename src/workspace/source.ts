@@ -23,6 +23,8 @@ interface Place {
   ghDefaultRemote?: string;
   identity: Identity;
   signing?: Signing;
+  /** Set when the work was sent from another machine. No path here is then a folder of the host's. */
+  sent?: { upload: string; project: string };
 }
 
 /** What a workspace is a copy of. It holds no secret. */

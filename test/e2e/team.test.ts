@@ -131,12 +131,7 @@ describe.skipIf(!peer("gitea"))("a team's server", () => {
     test("that works on the server's own machine is refused, even to an admin", async () => {
       expect(declared("never").map(({ name }) => name)).toEqual(
         expect.arrayContaining([
-          ...[
-            "post /sign-in/subscription",
-            "post /sessions",
-            "post /sessions/{name}/copy",
-            "post /sessions/{name}/view",
-          ],
+          ...["post /sign-in/subscription", "post /sessions/{name}/copy", "post /sessions/{name}/view"],
           ...["post /sessions/{name}/export", "post /doctor", "post /daemon/stop", "post /registries", "post /prune"],
           ...["post /project/offer", "post /project/answer", "post /project/forget", "post /project/settings"],
         ]),

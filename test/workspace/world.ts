@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -10,6 +10,12 @@ import { applyWork, undoApply } from "../../src/workspace/apply.ts";
 import { diffWork, summariseWork } from "../../src/workspace/changes.ts";
 import { createWorkspace, forkWorkspace, removeWorkspace, workspaceMounts } from "../../src/workspace/create.ts";
 import { exportWork, markApplied } from "../../src/workspace/export.ts";
+import { manifestSchema } from "../../src/workspace/sending/manifest.ts";
+import { packRepository } from "../../src/workspace/sending/pack.ts";
+import { readParcel, writeParcel } from "../../src/workspace/sending/parcel.ts";
+import { digestOf, surveySource } from "../../src/workspace/sending/survey.ts";
+import { Uploads } from "../../src/workspace/sending/uploads.ts";
+import { createWorkspaceFrom, sourceOfUpload } from "../../src/workspace/sending/workspace.ts";
 import { inspectSource } from "../../src/workspace/source.ts";
 
 const GITCONFIG = `[user]\nname = developer\nemail = developer@example.com
@@ -32,9 +38,14 @@ export function world(script = REPOSITORY) {
     execFileSync("sh", ["-ec", commands], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
   host(script);
 
-  function session(dir, source) {
-    const request = { name: "fix", source, env };
-    const exported = () => exportWork(dir, source, offlineJail);
+  /** `from` is given for a workspace that is on another machine, and is where it was sent from. */
+  function session(dir, source, from?) {
+    const request = { name: "fix", source: from ?? source, env };
+    async function exported(known = []) {
+      if (!from) return exportWork(dir, source, offlineJail);
+      const parcel = await writeParcel(await exportWork(dir, source, offlineJail, known));
+      return readParcel(parcel, mkdtempSync(join(top, "session-")), new Error("cut short"));
+    }
     return {
       dir,
       source,
@@ -73,6 +84,31 @@ export function world(script = REPOSITORY) {
     fingerprint: () =>
       host(`git for-each-ref; cat "$(git rev-parse --git-dir)/HEAD"; git ls-files --stage; git stash list
         find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort`),
+    /** As a client and a server do it between them. `tamper` may change the manifest on its way. */
+    async send(folder = ".", { owner = "member", tamper = (_manifest) => {} } = {}) {
+      const source = await inspectSource(join(project, folder), env);
+      const [scratch, dir] = [0, 1].map(() => mkdtempSync(join(top, "session-")));
+      const uploads = new Uploads(join(top, "session-server"));
+      const surveyed = await surveySource(source, scratch, env);
+      const { id, known } = await uploads.begin(
+        owner,
+        surveyed.map(({ described }) => described.store),
+      );
+      const packed = await Promise.all(
+        surveyed.map((each, at) => packRepository(each, known[at], join(scratch, `${at}`))),
+      );
+      const parts = packed.flatMap(({ parts }) => parts).filter(({ bytes }) => bytes > 0);
+      await uploads.write({ owner, id }, 0, Buffer.concat(parts.map(({ file }) => readFileSync(file))));
+      const { subfolder, identity } = source;
+      const repositories = packed.map(({ repository }) => repository);
+      const manifest = { name: "project", project: digestOf(project), subfolder, identity, repositories };
+      tamper(manifest);
+      await uploads.finish({ owner, id }, manifestSchema.parse(JSON.parse(JSON.stringify(manifest))));
+      const unpacked = await uploads.read({ owner, id });
+      await createWorkspaceFrom(dir, unpacked, env);
+      await uploads.remove({ owner, id });
+      return { ...session(dir, sourceOfUpload(id, unpacked.manifest), source), manifest };
+    },
     async start(folder = ".", parent = top) {
       const source = JSON.parse(JSON.stringify(await inspectSource(join(project, folder), env)));
       const dir = mkdtempSync(join(parent, "session-"));

@@ -1,4 +1,5 @@
 import { usageFailure } from "../../platform/failure.ts";
+import { pathsFor } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
 import { DEFAULT_FORGE_HOST, FORGE_MANIFESTS } from "../../providers/manifests.ts";
 import { command, JSON_OPTION } from "../command.ts";
@@ -41,7 +42,12 @@ export default command({
       const signedIn = await (await import("../remote/sign-in.ts")).signInToServer(chosen.server);
       return report(json, signedIn, ({ server, login, role }) => [
         printable(`Signed in to ${server} as ${login}${role === "admin" ? ", an admin" : ""}.`),
-        ...(process.env.PURSER_SERVER ? [] : [`To use it, add --server ${server} to a command, or set PURSER_SERVER.`]),
+        ...(chosen.byFlag
+          ? [
+              `To use it, add --server ${server} to a command. To use it always, put this at the top of ${pathsFor(process.env).configFile}:`,
+              `  server = "${server}"`,
+            ]
+          : []),
       ]);
     }
     const name = typed ?? DEFAULT_FORGE_HOST;

@@ -11,6 +11,7 @@ import { GRANT_OPTIONS, grantSettings } from "../grant-options.ts";
 import { LIMIT_OPTIONS, limitSettings } from "../limit-options.ts";
 import { note, report } from "../output.ts";
 import { canAsk, confirm } from "../prompts.ts";
+import { chosen } from "../remote/choice.ts";
 import { announceStart, requireDetachForJson, streamsFor } from "../starting.ts";
 
 type Start = Operations["post /sessions"];
@@ -42,9 +43,10 @@ export default command({
     'run --agent codex --prompt "Fix the failing test."',
     "run --repo owner/docs:read --allow '*.example.com'",
     "run --detach --name tests -- npm test",
+    "run --server purser.example.com -- claude",
   ],
   async run(values, words) {
-    requireLinux();
+    if (!chosen.server) requireLinux();
     if (values.prompt === undefined) requireDetachForJson(values);
     const number = (flag: "budget-tokens" | "budget-usd") => {
       if (values[flag] === undefined) return undefined;
@@ -53,7 +55,7 @@ export default command({
       throw usageFailure(`--${flag}: must be a number above 0.`, "Write digits only, with no unit or separator.");
     };
     const streams = streamsFor(values.detach);
-    const { session, notes } = await start({
+    const request: Start["input"] = {
       ...place(),
       command: words,
       prompt: values.prompt,
@@ -68,7 +70,10 @@ export default command({
       ...{ name: values.name, profile: values.profile, accept: values.yes, detach: values.detach },
       canAsk: canAsk(),
       ...streams,
-    });
+    };
+    const { session, notes } = await start(
+      chosen.server ? await (await import("../remote/start.ts")).withWorkSent(request, values.env) : request,
+    );
 
     announceStart({ session, notes }, streams.terminal !== undefined && !values.detach && !values.prompt);
     if (values.json && !values.detach) return (await import("../agents/transcript.ts")).attachAsJson(session.name, 0);

@@ -4,6 +4,7 @@ import { getCACertificates } from "node:tls";
 import { Failure, messageOf, usageFailure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
+import { TERMINAL_VARIABLES } from "../../server/api/protocol.ts";
 import type { Checkout } from "../../server/api/remote-calls.ts";
 import { isConfidential } from "../../server/team/address.ts";
 import { savedKey } from "./keys.ts";
@@ -19,22 +20,38 @@ export function keyHeader(server: string, key = process.env.PURSER_API_KEY?.trim
   });
 }
 
-export function requestTo(server: string, options: RequestOptions): ClientRequest {
+const PROBE_AFTER_MS = 15_000;
+
+let reused: http.Agent | undefined;
+
+/** With `reuse`, for a call that is safe to repeat, the connection is kept for the next such call. */
+export function requestTo(server: string, options: RequestOptions, reuse = false): ClientRequest {
   if (!isConfidential(server))
     throw usageFailure(
       "Purser sends keys only over HTTPS, or within this machine.",
       "Give the server's https:// address.",
     );
-  if (server.startsWith("http:")) return http.request(server, { ...options, agent: false });
-  const ca = [...getCACertificates("default"), ...getCACertificates("system")];
-  return https.request(server, {
-    ...options,
-    agent: new https.Agent({ ca, rejectUnauthorized: true, proxyEnv: process.env }),
-  });
+  const agent = (reuse && reused) || agentFor(server, reuse);
+  if (reuse) reused = agent;
+  const outgoing = (server.startsWith("http:") ? http : https).request(server, { ...options, agent });
+  outgoing.once("upgrade", (_, socket) => socket.setTimeout(0).setNoDelay());
+  // Without probes, a connection that the network has dropped in silence would be waited on for ever.
+  outgoing.once("socket", (socket) => socket.setKeepAlive(true, PROBE_AFTER_MS));
+  return outgoing.once("timeout", () => outgoing.destroy(new Error("it stayed silent")));
 }
 
-/** A server is told which repository and branch the caller stands in, and nothing else of their machine. */
+function agentFor(server: string, keepAlive: boolean): http.Agent {
+  if (server.startsWith("http:")) return new http.Agent({ keepAlive });
+  const ca = [...getCACertificates("default"), ...getCACertificates("system")];
+  return new https.Agent({ keepAlive, ca, rejectUnauthorized: true, proxyEnv: process.env });
+}
+
+/** A server is told which repository and branch the caller stands in, and what kind of terminal a session is to draw on. */
 export async function withoutPlace({ cwd, env, ...fields }: Record<string, unknown>): Promise<Record<string, unknown>> {
+  if (env && "command" in fields) {
+    const variables = TERMINAL_VARIABLES.map((name) => [name, (env as Environment)[name]]);
+    return { ...fields, terminalVariables: Object.fromEntries(variables) };
+  }
   if (typeof cwd !== "string") return fields;
   const [{ standpointAt }, { urlOf }] = await Promise.all([
     import("../../server/control/standpoint.ts"),

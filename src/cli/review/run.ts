@@ -8,6 +8,7 @@ import { api, place } from "../client.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, printJson, report, styled } from "../output.ts";
 import { canAsk } from "../prompts.ts";
+import { chosen } from "../remote/choice.ts";
 import { followRun, resultOf } from "../runs/follow.ts";
 
 const EXIT_CODES = { clean: EXIT.done, findings: EXIT.failed, incomplete: EXIT.unknown };
@@ -30,7 +31,10 @@ async function seeThrough(started: RunView<ReviewOutput>): Promise<RunView<Revie
 export async function runReview(ref: string | undefined, flags: Flags): Promise<number> {
   const { post, full, base, agent, model, profile } = flags;
   const focus = flags.security ? "security" : undefined;
+  const isLocal = ref === undefined && !post;
+  const sent = isLocal && chosen.server ? await (await import("../remote/review.ts")).sendForReview(base) : undefined;
   const started = await api("post /reviews", {
+    sent,
     ref,
     post,
     full,

@@ -5,6 +5,8 @@ import type { RunView } from "../../workflows/engine/view.ts";
 import { api } from "../client.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note } from "../output.ts";
+import { chosen } from "../remote/choice.ts";
+import { persist } from "../remote/persist.ts";
 import { briefSpending } from "../spending.ts";
 import { describeEvent, fixFor, isTold, statusOf } from "./describe.ts";
 
@@ -63,7 +65,8 @@ export function resultOf<Result>(run: RunView<Result>): Result {
 async function nextNews(id: string, after: number) {
   for (let tries = 0; ; tries++) {
     try {
-      return await api("post /runs/{id}/follow", { id, after });
+      const ask = () => api("post /runs/{id}/follow", { id, after });
+      return await (chosen.server ? persist(ask) : ask());
     } catch (error) {
       if (!(error instanceof Failure) || error.problem.code !== "daemon-lost") throw error;
       if (tries === MOST_RECONNECTIONS)

@@ -20,7 +20,7 @@ export async function startScript(script: string, cwd: string, grant: RunSetting
     return { answer: (line) => child.stdin.write(`${line}\n`), exitCode };
   }
   const request = { cwd, env, command: ["sh", "-c", script], settings: grant, separateErrors: true };
-  const { socket } = await openAttachment((await api("post /sessions", request)).session.name, "first");
+  const { socket } = await openAttachment({ name: (await api("post /sessions", request)).session.name, role: "first" });
   const exit = Promise.withResolvers<number>();
   socket.on("error", () => {}).on("close", () => exit.reject(daemonLost()));
   readFrames(socket, (kind, payload) => {

@@ -67,10 +67,10 @@ export function otherModel(
 }
 
 /** What a repository's profile says is acted on only once the user has accepted it, when the session is opened. */
-async function profileOf({ accounts, principal }: Call, { profile, cwd, env }: Start): Promise<RunSettings> {
+async function profileOf({ accounts, principal }: Call, { profile, cwd, env, sent }: Start): Promise<RunSettings> {
   const own = profileIn(accounts.config.read().profiles, profile);
   if (own || profile === undefined || principal.kind === "session") return own ?? {};
-  const file = await readRepositoryFile((await inspectSource(cwd, env)).root);
+  const file = sent ? sent.repositoryFile : await readRepositoryFile((await inspectSource(cwd, env)).root);
   return profileIn(settingsIn(file).profiles ?? {}, profile) ?? {};
 }
 

@@ -10,7 +10,7 @@ import { printable } from "../../platform/text.ts";
 import type { Opener } from "../dashboard/own-browsers.ts";
 import type { Services } from "./context.ts";
 import { describeApi } from "./openapi.ts";
-import { ACTING_HEADER, API_ROOT, type ErrorBody, NETWORK_HEADER } from "./protocol.ts";
+import { ACTING_HEADER, API_ROOT, BYTES, type ErrorBody, NETWORK_HEADER } from "./protocol.ts";
 import { PUBLIC_ROUTES } from "./public-routes.ts";
 import { actingPrincipal, fromAfar, recordActing, requireAccess } from "./remote-calls.ts";
 import type { Route } from "./route.ts";
@@ -119,6 +119,8 @@ async function readBody(c: Context): Promise<object> {
       "Send at most 16 MB, with a Content-Length.",
     );
   }
+  if (c.req.header("content-type") === BYTES)
+    return { ...c.req.query(), bytes: Buffer.from(await c.req.arrayBuffer()) };
   return c.req
     .json()
     .catch(() => Promise.reject(usageFailure("The request is not JSON.", "See /api/v1/openapi.json.")));

@@ -6,12 +6,12 @@ import { getRequestListener } from "@hono/node-server";
 import { z } from "zod";
 import type { Principal } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
-import { ATTACH_PROTOCOL } from "../../platform/frames.ts";
 import { socketAddress } from "../../platform/local-socket.ts";
 import { type Api, type Bindings, errorReply } from "./app.ts";
 import { type Services, sessionNamed } from "./context.ts";
 import { ACTING_HEADER, API_ROOT } from "./protocol.ts";
 import { actingPrincipal } from "./remote-calls.ts";
+import { reattach, switchToFrames, ticketIn } from "./tickets.ts";
 
 const ATTACH_PATH = new RegExp(`^${API_ROOT}/sessions/([^/]+)/attach$`);
 
@@ -75,12 +75,14 @@ async function attach(
   socket: Duplex,
 ): Promise<void> {
   const url = new URL(request.url ?? "", "http://purser");
+  const [ticket, node] = [ticketIn(url, principal), url.searchParams.get("node")];
+  if (ticket && node) return reattach(services, node, ticket, socket);
   const name = decodeURIComponent(ATTACH_PATH.exec(url.pathname)?.[1] ?? "");
   const role = z.enum(["first", "join", "follow"]).catch("join").parse(url.searchParams.get("role"));
   const record = await sessionNamed({ ...services, principal }, name);
   const host = await services.hosts.of(record);
   const shell = (principal.kind === "person" ? url.searchParams.get("shell") : null) ?? undefined;
-  const console = await host.console(record.id, shell);
+  const console = (ticket && (await host.client(ticket))) ?? (await host.console(record.id, shell));
   if (!console) {
     throw new Failure({
       code: "session-ended",
@@ -88,11 +90,6 @@ async function attach(
       fix: `See purser logs ${name} and purser diff ${name}.`,
     });
   }
-  const headers = [
-    `upgrade: ${ATTACH_PROTOCOL}`,
-    "connection: upgrade",
-    `purser-terminal: ${console.hasTerminal === true}`,
-  ];
-  socket.write(`HTTP/1.1 101 Switching Protocols\r\n${headers.join("\r\n")}\r\n\r\n`);
-  await host.attach(record.id, { role, shell }, socket);
+  switchToFrames(socket, record.node, console.hasTerminal);
+  await host.attach(record.id, { role, shell, ticket }, socket);
 }

@@ -24,6 +24,22 @@ export const BROWSER_PROTOCOL = "purser";
 /** Where a browser trades the secret in the link of `purser ui` for a key. */
 export const ENTRY_PATH = "/enter";
 
+/** In the reply that opens a terminal: where its client comes back to if the connection is lost. */
+export const NODE_HEADER = "purser-node";
+
+/** A POST of this type has its fields in the query. Its body is the field `bytes`. */
+export const BYTES = "application/octet-stream";
+
+/** What a caller on another machine may say of their terminal and their clock. */
+export const TERMINAL_VARIABLES = [
+  "TERM",
+  "COLORTERM",
+  "TERM_PROGRAM",
+  "TERM_PROGRAM_VERSION",
+  "NO_COLOR",
+  "TZ",
+] as const;
+
 /** The socket on which a session reaches the API, in its run folder. */
 export const SESSION_SOCKET = "api.sock";
 
@@ -32,7 +48,7 @@ export interface ErrorBody {
   kind: FailureKind;
 }
 
-export function requestFor(operation: string, fields: Record<string, unknown>) {
+export function requestFor(operation: string, fields: Record<string, unknown>, inQuery = false) {
   const [method = "", template = ""] = operation.split(" ");
   // An empty name, or one of dots, would change the route. No session has one, with or without a space before it.
   const path = template.replace(/\{(\w+)\}/g, (_, name: string) =>
@@ -41,7 +57,7 @@ export function requestFor(operation: string, fields: Record<string, unknown>) {
   const given = Object.entries(fields).filter(
     ([name, value]) => value !== undefined && !template.includes(`{${name}}`),
   );
-  const body = method === "post" ? JSON.stringify(Object.fromEntries(given)) : undefined;
+  const body = method === "post" && !inQuery ? JSON.stringify(Object.fromEntries(given)) : undefined;
   const query = body
     ? ""
     : `?${given.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join("&")}`;

@@ -2,11 +2,12 @@ import { z } from "zod";
 import { parseRemoteUrl } from "../../git/remote-url.ts";
 import { isAdmin, type Principal, SERVICE_OWNER } from "../../identity/principal.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
+import { OF_THE_MACHINE } from "../../policy/settings.ts";
 import type { Standpoint } from "../control/change-refs.ts";
 import { onlyOnOwnMachine } from "../control/member-limits.ts";
 import { recordChange } from "../team/record.ts";
 import type { Services } from "./context.ts";
-import { AS_SERVICE } from "./protocol.ts";
+import { AS_SERVICE, TERMINAL_VARIABLES } from "./protocol.ts";
 import type { Route } from "./route.ts";
 
 const name = z.string().max(1000);
@@ -22,7 +23,19 @@ const checkoutSchema = z.object({
 export type Checkout = z.input<typeof checkoutSchema>;
 
 const PLACE = ["cwd", "env"] as const;
-const SETTINGS_OF_THE_MACHINE = ["env", "carry", "publish", "host_port"];
+
+/** They reach only the sandbox. One whose value is not a plain name is dropped. */
+function terminalVariablesIn(given: unknown): Record<string, string> {
+  const pairs = TERMINAL_VARIABLES.map((name) => [name, Object(given)[name]]);
+  return Object.fromEntries(
+    pairs.filter(
+      ([, value]) => typeof value === "string" && value.length <= 200 && /^\w[\w+-]*([./]\w[\w+-]*)*$/.test(value),
+    ),
+  );
+}
+
+/** With a value, it names nothing of the server's. */
+const namesVariable = (variables: unknown) => [variables ?? []].flat().some((each) => !String(each).includes("="));
 
 export function requireAdmin(principal: Principal): void {
   if (isAdmin(principal)) return;
@@ -63,7 +76,7 @@ export async function recordActing(
   principal: Principal,
   { method, path }: Route,
 ): Promise<void> {
-  if (method === "get" || /\/(follow|wait|poll|pulse|show|status|options)$/.test(path)) return;
+  if (method === "get" || /\/(follow|wait|poll|pulse|show|status|options|pieces)$/.test(path)) return;
   await recordChange(accounts, principal, "act-as-service", `${method} ${path}`);
 }
 
@@ -71,19 +84,18 @@ export async function recordActing(
 export function fromAfar(
   { team }: Services,
   route: Route,
-  { checkout, ...given }: Record<string, unknown>,
+  { checkout, terminalVariables, ...given }: Record<string, unknown>,
   env?: Record<string, string>,
 ): { given: object; standpoint: Standpoint } {
   const settings = Object(given.settings);
   const named = [
     ...PLACE.filter((field) => given[field] !== undefined),
-    ...SETTINGS_OF_THE_MACHINE.filter((key) => settings[key] !== undefined).map((key) => `--${key.replace("_", "-")}`),
+    ...(namesVariable(settings.env) ? ["--env with no value"] : []),
+    ...OF_THE_MACHINE.filter((key) => settings[key] !== undefined).map((key) => `--${key.replace("_", "-")}`),
   ];
   if (named.length > 0) throw onlyOnOwnMachine(named.join(" and "));
-  const filled = PLACE.filter((field) => field in route.input.shape).map((field) => [
-    field,
-    (field === "env" && env) || team.place[field],
-  ]);
+  const place = { cwd: team.place.cwd, env: env ?? { ...terminalVariablesIn(terminalVariables), ...team.place.env } };
+  const filled = PLACE.filter((field) => field in route.input.shape).map((field) => [field, place[field]]);
   return { given: { ...given, ...Object.fromEntries(filled) }, standpoint: standpointIn(checkout) };
 }
 

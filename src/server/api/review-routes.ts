@@ -1,19 +1,18 @@
 import { z } from "zod";
-import { gitText } from "../../git/run.ts";
 import { isRemote } from "../../identity/principal.ts";
-import { Failure, usageFailure } from "../../platform/failure.ts";
-import { printable } from "../../platform/text.ts";
-import { findBase } from "../../review/diff-base.ts";
-import { workingDiff } from "../../review/diff-local.ts";
+import { usageFailure } from "../../platform/failure.ts";
+import { baseOfWork } from "../../review/local-work.ts";
 import { nameOf } from "../../roles/numbering.ts";
 import { review } from "../../workflows/review.ts";
 import { requireOpen } from "../../workflows/review-case.ts";
 import { staffingSchema } from "../../workflows/steps/grants.ts";
+import { objectId } from "../../workspace/apply/manifest.ts";
 import { resolveChange } from "../control/forges.ts";
 import { settleStaffing } from "../session-tools.ts";
 import type { Call } from "./context.ts";
 import { route } from "./route.ts";
 import { askedBy, placeInput } from "./run-routes.ts";
+import { uploadAt } from "./session-routes.ts";
 
 const reviewRequest = z.object({
   ...placeInput,
@@ -22,6 +21,8 @@ const reviewRequest = z.object({
   post: z.boolean().default(false),
   full: z.boolean().default(false),
   base: z.string().max(1000).optional(),
+  /** In place of the checkout, the upload that holds it. */
+  sent: uploadAt.extend({ base: z.object({ branch: z.string().max(1000), tip: objectId }) }).optional(),
   focus: z.literal("security").optional(),
   settings: staffingSchema.default({}),
 });
@@ -39,10 +40,10 @@ export const reviewRoutes = {
     async handle(request, call) {
       const asked = askedBy(call, request);
       const isLocal = request.ref === undefined && !request.post;
-      if (isLocal && isRemote(call.principal))
+      if (isLocal && isRemote(call.principal) && !request.sent)
         throw usageFailure(
           "A server cannot see the work in your checkout.",
-          "Name a change, as in purser review 42, or leave out --server.",
+          "Name a change, or send the work first, as purser review does.",
         );
       const { target, ...options } = await (isLocal ? checkoutTarget(request) : changeTarget(request, call));
       const staffing = await settleStaffing(call, request.settings, "review", asked.origin);
@@ -69,18 +70,8 @@ async function changeTarget(request: ReviewRequest, call: Call) {
   };
 }
 
-async function checkoutTarget({ cwd, env, base }: ReviewRequest) {
-  const { git, name, commit, head } = await findBase(cwd, env, base);
-  const [tip, uncommitted] = await Promise.all([
-    gitText(["rev-parse", "--verify", "--end-of-options", `${name}^{commit}`], git),
-    commit === head && workingDiff(commit, git),
-  ]);
-  if (uncommitted && uncommitted.diff.files.length === 0) {
-    throw new Failure({
-      code: "nothing-to-review",
-      message: `Nothing has changed since ${printable(name)}.`,
-      fix: "Name a change, as in purser review 42, or another base with --base REV.",
-    });
-  }
-  return { target: { kind: "checkout" as const, base: { branch: name, tip } }, title: `Review the work since ${name}` };
+async function checkoutTarget({ cwd, env, base: named, sent }: ReviewRequest) {
+  const base = sent?.base ?? (await baseOfWork(cwd, env, named));
+  const upload = sent && { node: sent.node, id: sent.id };
+  return { target: { kind: "checkout" as const, base, upload }, title: `Review the work since ${base.branch}` };
 }

@@ -27,6 +27,7 @@ import { spendingRoutes } from "./spending-routes.ts";
 import { stackRoutes } from "./stack-routes.ts";
 import { taskRoutes } from "./task-routes.ts";
 import { toolRoutes } from "./tool-routes.ts";
+import { transferRoutes } from "./transfer-routes.ts";
 import { workRoutes } from "./work-routes.ts";
 
 export const ROUTES = {
@@ -34,6 +35,7 @@ export const ROUTES = {
   ...returnRoutes,
   ...agentRoutes,
   ...workRoutes,
+  ...transferRoutes,
   ...signInRoutes,
   ...projectRoutes,
   ...modelRoutes,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Glance } from "../../hosts/host.ts";
+import type { Glance, Host } from "../../hosts/host.ts";
 import { isRemote, LOCAL_PERSON } from "../../identity/principal.ts";
 import { promptSchema } from "../../policy/agent-settings.ts";
 import { publishedIn } from "../../policy/ports.ts";
@@ -9,7 +9,7 @@ import type { FoundRegistry } from "../../sessions/dependencies/registries.ts";
 import { sourceOf } from "../../sessions/folders.ts";
 import { withItems } from "../../store/paging.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
-import { requireAllowedHosts } from "../control/member-limits.ts";
+import { onlyOnOwnMachine, requireAllowedHosts } from "../control/member-limits.ts";
 import { widenGrant } from "../control/widening.ts";
 import { ownerNames } from "../team/names.ts";
 import { withAgent } from "./agent-start.ts";
@@ -22,6 +22,11 @@ export const named = z.object({ name: z.string() });
 export const text = z.string().regex(/^[^\0]*$/, "must not hold a NUL");
 
 export const environment = z.record(z.string(), text);
+
+export const uploadAt = z.object({ node: z.string().max(100), id: z.string().max(100) });
+
+/** Its path is only ever shown. */
+const repositoryFile = z.object({ path: z.string().max(4096), base64: z.base64().max(400_000) });
 
 export const invocation = {
   command: z.array(text),
@@ -78,9 +83,9 @@ export const sessionRoutes = {
   startSession: route({
     method: "post",
     path: "/sessions",
-    summary: "Start a session. From inside one, start a child.",
+    summary: "Start a session. From inside one, start a child. From another machine, start from an upload.",
     forSessions: true,
-    remote: "never",
+    remote: "member",
     input: z.object({
       cwd: text.startsWith("/"),
       env: environment,
@@ -92,12 +97,18 @@ export const sessionRoutes = {
       accept: z.union([z.string(), z.boolean()]).default(false),
       detach: z.boolean().default(false),
       canAsk: z.boolean().default(false),
+      sent: uploadAt.extend({ repositoryFile: repositoryFile.optional() }).optional(),
     }),
     async handle(request, call) {
       const { hosts, principal, network } = call;
+      const sent = principal.kind === "person" ? request.sent : undefined;
+      if (!sent && isRemote(principal)) throw onlyOnOwnMachine("A session with no upload");
+      const startOn = async (host: Host) =>
+        host.start({ principal, network }, await withAgent(call, host, { ...request, sent }));
       // A family runs on one node.
-      const host = (await callingSession(call))?.host ?? hosts.own.host;
-      const { record, notes } = await host.start({ principal, network }, await withAgent(call, host, request));
+      const { record, notes } = await (sent
+        ? hosts.place({ owner: principal.owner, node: sent.node }, startOn)
+        : startOn((await callingSession(call))?.host ?? hosts.own.host));
       return { session: viewOf(record, []), notes };
     },
   }),

@@ -11,7 +11,7 @@ import {
   type MemberLimits,
   narrowedTo,
 } from "../../policy/member-limits.ts";
-import type { RunSettings } from "../../policy/settings.ts";
+import { OF_THE_MACHINE, type RunSettings } from "../../policy/settings.ts";
 import type { Store } from "../../store/open.ts";
 
 /** The owner of the limits that hold for all who have none of their own. */
@@ -36,11 +36,9 @@ export function onlyOnOwnMachine(what: string): Failure {
   return new Failure({
     code: "not-on-a-server",
     message: `${what} would use the server's own files, variables, ports or sign-ins.`,
-    fix: "That works only with the Purser on your own machine: leave out --server, and unset PURSER_SERVER.",
+    fix: "That works only with the Purser on your own machine: ask that one with --server none.",
   });
 }
-
-const OF_THE_MACHINE = ["carry", "publish", "host_port"] as const;
 
 export function requireNothingOfTheMachine(settings: Pick<RunSettings, (typeof OF_THE_MACHINE)[number]>): void {
   const named = OF_THE_MACHINE.find((key) => settings[key]?.length);

@@ -112,7 +112,12 @@ export async function openSession(
     notes:
       parent || layered.settings.no_grant
         ? []
-        : [...notes, ...aboutRegistries, ...missingSignIns(asked, grant, implying)],
+        : [
+            ...notes,
+            ...layered.leftOut.map((key) => `${key} in purser.toml has no effect on a server.`),
+            ...aboutRegistries,
+            ...missingSignIns(asked, grant, implying),
+          ],
   };
 }
 

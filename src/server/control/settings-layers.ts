@@ -3,7 +3,13 @@ import { Failure, usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import { parseSettingsFile } from "../../platform/toml.ts";
 import { type AskedLimits, limitsIn } from "../../policy/limits.ts";
-import { layerSettings, type RunSettings, repositoryConfigSchema, widenings } from "../../policy/settings.ts";
+import {
+  layerSettings,
+  OF_THE_MACHINE,
+  type RunSettings,
+  repositoryConfigSchema,
+  widenings,
+} from "../../policy/settings.ts";
 import { type Thresholds, tightened } from "../../policy/watchdog.ts";
 import type { Opening } from "../../sessions/control.ts";
 import type { TrustStore } from "../../store/trust.ts";
@@ -14,6 +20,8 @@ export interface Layered {
   identity: "developer" | "app";
   limits: AskedLimits;
   watchdog: Thresholds;
+  /** The keys of purser.toml that mean nothing where the session runs. */
+  leftOut: string[];
 }
 
 export function settingsIn(file: Opening["repositoryFile"]) {
@@ -28,7 +36,7 @@ export function profileIn<T>(all: Record<string, T>, name: string | undefined): 
 /** The repository's purser.toml, then the chosen profile, then the flags. The repository gets nothing unasked. */
 export async function layeredSettings(
   owner: string,
-  opening: Pick<Opening, "repositoryFile" | "profile" | "flags" | "accept" | "remembered">,
+  opening: Pick<Opening, "repositoryFile" | "profile" | "flags" | "accept" | "remembered" | "sent">,
   config: UserConfig,
   trust: TrustStore,
 ): Promise<Layered> {
@@ -53,7 +61,10 @@ export async function layeredSettings(
     ...chosen
   } = own ?? {};
   const byUser = layerSettings(chosen, opening.flags);
-  const { repo, use, ...ungranted } = layerSettings(general, offered ?? {});
+  const inFile = layerSettings(general, offered ?? {});
+  const leftOut = opening.sent ? OF_THE_MACHINE.filter((key) => inFile[key] !== undefined) : [];
+  for (const key of leftOut) delete inFile[key];
+  const { repo, use, ...ungranted } = inFile;
   const byRepository = byUser.no_grant ? ungranted : { ...ungranted, repo, use };
   const wider = widenings(byRepository);
   if (file && wider.length > 0) {
@@ -66,7 +77,7 @@ export async function layeredSettings(
   const remembered = asked.no_grant || asked.network ? { carry: opening.remembered?.carry } : opening.remembered;
   const limits = { set: limitsIn(byUser), lowered: limitsIn(byRepository) };
   const watchdog = tightened(byUser.watchdog, general.watchdog, offered?.watchdog);
-  return { settings: layerSettings(remembered ?? {}, asked), identity, watchdog, limits };
+  return { settings: layerSettings(remembered ?? {}, asked), identity, watchdog, limits, leftOut };
 }
 
 /** The path counts, so that a copy of an accepted file in someone else's repository is asked about afresh. */

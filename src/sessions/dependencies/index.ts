@@ -2,6 +2,7 @@ import type { Environment } from "../../platform/paths.ts";
 import type { Sandbox } from "../../sandbox/backend.ts";
 import { settled } from "../../workspace/files.ts";
 import type { Mount } from "../../workspace/jail.ts";
+import { layoutOf } from "../../workspace/layout.ts";
 import { listSource } from "../../workspace/list-source.ts";
 import type { Access } from "../access.ts";
 import type { Opened } from "../control.ts";
@@ -40,7 +41,11 @@ export function prepareDependencies(dataFolder: string, opened: Opened, env: Env
 
   return async (sandbox: Sandbox, access: Access): Promise<Dependencies> => {
     configureTools(access, folders.home);
-    const linking = linkCaches(source.root, record.grant, folders.home);
+    const linking = linkCaches(
+      source.sent ? layoutOf(folders.workspace).tree : source.root,
+      record.grant,
+      folders.home,
+    );
     const heldAmong: Carrying["heldAmong"] = (texts) => access.control.heldAmong(record.id, texts);
     const [mounts, caches] = await settled([
       carried({ source, workspace: folders.workspace, sandbox, heldAmong, notes }),

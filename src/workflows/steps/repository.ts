@@ -11,14 +11,12 @@ import { remotesOf } from "../../sessions/remotes.ts";
 import { borrow, objectFolders } from "../../workspace/borrow.ts";
 import { type Checkout, excludesFileOf, findCheckout, gitIn } from "../../workspace/checkout.ts";
 import { ifPresent, removeFolder, writeSmallFiles } from "../../workspace/files.ts";
+import { rootWithoutCheckout } from "../../workspace/pinned.ts";
 import { configText, identityOf, portableSettings } from "../../workspace/settings.ts";
 import { signingOf } from "../../workspace/signing.ts";
 import { inspectSource } from "../../workspace/source.ts";
 import { existingGitDir, type Run, runFolders, type Scene } from "./scene.ts";
 import type { RunRepository } from "./sessions.ts";
-
-/** Where a session sees a repository of which the user has no checkout. */
-const NOWHERE = "/run/workspace";
 
 /** Git on the run's own repository, which is bare, and has no setting but Purser's. */
 export function runGitOptions(run: Scene): GitOptions {
@@ -58,7 +56,7 @@ function isSame(remote: RemoteUrl, web: RemoteUrl): boolean {
   return remote.transport === "ssh" ? pathOf(web).endsWith(pathOf(remote)) : pathOf(web) === pathOf(remote);
 }
 
-async function createGitFolder(run: Run, format: string, checkout: Checkout | undefined, canFetch: boolean) {
+export async function createGitFolder(run: Run, format: string, checkout: Checkout | undefined, canFetch: boolean) {
   const { gitDir } = runFolders(run);
   if (existsSync(gitDir)) return;
   const draft = `${gitDir}.new`;
@@ -87,7 +85,7 @@ async function sourceWithoutCheckout(
   env: Environment,
   committer: { name: string; email: string },
 ): Promise<RunRepository["source"]> {
-  const root = join(NOWHERE, basename(url, ".git").replace(/^\.+|[^\w.-]/g, "_"));
+  const root = rootWithoutCheckout(basename(url, ".git"));
   const gitDir = join(root, ".git");
   const { all: configured } = await findCheckout("/", env);
   const { name, email } = { ...committer, ...identityOf(configured, env) };

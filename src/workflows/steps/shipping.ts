@@ -1,7 +1,10 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { digestOf } from "../../broker/effects.ts";
 import { type GitOptions, gitText, runGit } from "../../git/run.ts";
 import type { Host } from "../../hosts/host.ts";
+import { ifPresent } from "../../workspace/files.ts";
 import { runGitOptions } from "./repository.ts";
 import type { RunTrace, Scene } from "./scene.ts";
 
@@ -28,14 +31,15 @@ export async function sendCommits(run: Scene, host: Host, commits: string[]): Pr
   const shared = held.filter((id) => !unknownHere.includes(id));
   const input = [...tips, ...shared.map((id) => `^${id}`)].map((line) => `${line}\n`).join("");
   const objectFormat = await gitText(["rev-parse", "--show-object-format"], git);
+  const shallow = await ifPresent(readFile(join(git.cwd, "shallow"), "utf8"));
   const pack = new PassThrough();
   const over = new AbortController();
-  const packing = runGit(["pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset"], {
+  const packing = runGit(["pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset", "--missing=allow-any"], {
     ...{ ...git, input, output: pack },
     signal: over.signal,
   });
   try {
-    await Promise.all([packing, host.stock(stock, { objectFormat, tips }, pack)]);
+    await Promise.all([packing, host.stock(stock, { objectFormat, tips, shallow }, pack)]);
   } finally {
     over.abort();
     pack.destroy();

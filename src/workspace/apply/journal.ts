@@ -44,8 +44,17 @@ export function journalKey(name: string, source: Source): string {
   return createHash("sha256").update(`${source.root}\0${name}`).digest("hex").slice(0, 24);
 }
 
-export async function openJournal(name: string, source: Source, env: Environment): Promise<Journal> {
-  const folder = join(pathsFor(env).data, "applied", journalKey(name, source));
+export interface UndoRequest {
+  /** The session's name. */
+  name: string;
+  source: Source;
+  env: Environment;
+  /** Where to keep the journal of a session that this machine's daemon does not know. */
+  journalFolder?: string;
+}
+
+export async function openJournal({ name, source, env, journalFolder }: UndoRequest): Promise<Journal> {
+  const folder = journalFolder ?? join(pathsFor(env).data, "applied", journalKey(name, source));
   const file = join(folder, "journal.json");
   await mkdir(join(folder, "contents"), { recursive: true, mode: 0o700 });
   const entries: JournalEntry[] = JSON.parse((await ifPresent(readFile(file, "utf8"))) ?? "[]");

@@ -27,15 +27,15 @@ export function unsafeWork(reason: string): Failure {
   });
 }
 
-const id = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+export const objectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 const ref = z.string().refine(isSafeRef);
-const state = z.object({
+export const stateSchema = z.object({
   branch: ref.startsWith("refs/heads/").optional(),
-  commit: id.optional(),
-  index: id.optional(),
-  tree: id,
-  refs: z.record(ref, id),
-  stashes: z.array(z.object({ commit: id, subject: z.string().transform(printable) })),
+  commit: objectId.optional(),
+  index: objectId.optional(),
+  tree: objectId,
+  refs: z.record(ref, objectId),
+  stashes: z.array(z.object({ commit: objectId, subject: z.string().transform(printable) })),
 });
 const manifest = z.object({
   workspace: z.string(),
@@ -45,10 +45,10 @@ const manifest = z.object({
     z.object({
       path: z.string().refine((path) => path === "" || isSafePath(path)),
       plain: z.boolean(),
-      origin: state.extend({ refs: z.record(z.string(), id) }),
-      state,
+      origin: stateSchema.extend({ refs: z.record(z.string(), objectId) }),
+      state: stateSchema,
       bundle: z.string(),
-      borrowed: z.string(),
+      borrowed: z.string().optional(),
       lfsObjects: z.array(z.string().regex(/[/\\][0-9a-f]{64}$/)),
     }),
   ),

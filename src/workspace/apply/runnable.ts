@@ -1,5 +1,5 @@
 import { readdir, readFile, readlink, realpath } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import { type Environment, isWithin } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
 import { settingPath } from "../checkout.ts";
@@ -99,7 +99,7 @@ async function changedOnBranches({ target, step }: Plan): Promise<string[]> {
     after && ref.startsWith("refs/heads/") && ref !== step.head?.after.branch ? [after] : [],
   );
   const changes = await mapFew(tips, (tip) => diffTrees(target.git, commit ?? tree, tip));
-  return changes.flat().map(({ path }) => join(step.path, fromRaw(path)));
+  return changes.flat().map(({ path }) => posix.join(step.path, fromRaw(path)));
 }
 
 /** The changed files that the host would run, and those of them that need no further step from the user. */
@@ -118,7 +118,7 @@ export async function findRunnable(
   const unasked: string[] = [];
   for (const { step } of plans) {
     for (const change of step.files) {
-      const path = join(step.path, fromRaw(change.path));
+      const path = posix.join(step.path, fromRaw(change.path));
       const runsUnasked =
         RUN_UNASKED.test(path) ||
         (hooksInstalled && HOOK_CONTENT.test(path)) ||

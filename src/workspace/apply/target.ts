@@ -91,8 +91,14 @@ export async function openTarget(
 ): Promise<Target> {
   const root = await realRoot(source, work.path);
   const here = work.plain ? undefined : await readHere(source, work.path, env);
-  const quarantine = join(folder, createHash("sha256").update(work.borrowed).digest("hex").slice(0, 16));
-  const stores = here ? [join(here.checkout.commonDir, "objects"), work.borrowed] : [work.borrowed];
+  const quarantine = join(
+    folder,
+    createHash("sha256")
+      .update(work.borrowed ?? work.path)
+      .digest("hex")
+      .slice(0, 16),
+  );
+  const stores = [here && join(here.checkout.commonDir, "objects"), work.borrowed].filter(Boolean);
   writeTracker(quarantine);
   writeSmallFiles(quarantine, { "objects/info/alternates": `${stores.join("\n")}\n` });
   const own = here?.git ?? gitIn({ root, gitDir: quarantine }, env);

@@ -4,13 +4,12 @@ import { join, relative } from "node:path";
 import { gitText, runGit, type Setting } from "../../git/run.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { mapFew } from "../files.ts";
+import { LARGEST_LFS_POINTER, LFS_POINTER } from "../lfs.ts";
 import { fromRaw, onDisk, type RawPath } from "../names.ts";
 import { CONFLICT, type Contents, type FileChange, obstructed, sameVersion, type Version } from "./contents.ts";
 import { unsafeWork } from "./manifest.ts";
 import { type Target, withSpareIndex } from "./target.ts";
 import { diffTrees, type Entry, idOf, kindOf, updateIndex } from "./trees.ts";
-
-const LFS_POINTER = /^version https:\/\/git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize \d+\n$/;
 
 /** Links come out as plain files, and LFS uses only what it already has. */
 const UNPACKING: Setting[] = [
@@ -33,7 +32,7 @@ async function unpack(target: Target, contents: Contents, entries: [RawPath, Ent
   await runGit(["checkout-index", "--all", `--prefix=${folder}/`], { ...git, settings });
   const versions = await mapFew(files, async ({ path, kind }): Promise<[RawPath, Version]> => {
     const file = onDisk(folder, path);
-    const mayPoint = delivered.size > 0 && kind !== "link" && (await stat(file)).size < 200;
+    const mayPoint = delivered.size > 0 && kind !== "link" && (await stat(file)).size < LARGEST_LFS_POINTER;
     const object = mayPoint && delivered.get(LFS_POINTER.exec(await readFile(file, "latin1"))?.[1] ?? "");
     return [path, { kind, hash: await contents.keepFile(object || file) }];
   });

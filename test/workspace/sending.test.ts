@@ -1,0 +1,174 @@
+import { existsSync, mkdtempSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { describe, expect, test } from "vitest";
+import { readParcel } from "../../src/workspace/sending/parcel.ts";
+import { CHECKOUTS, LFS, UPSTREAM, VIEW } from "./checkouts.ts";
+import { failure, REPOSITORY, world } from "./world.ts";
+
+const REFUSED = ["a blobless sparse clone", "a merge under way", "a rebase under way"];
+
+/** The workspace has every file, and Linux's line endings. */
+const LOOKS_OTHERWISE = ["a sparse index", "autocrlf"];
+
+const MORE = [["a blobless clone", `${UPSTREAM}; git clone -q --filter=blob:none "file://$PWD/../up" .; echo x >>a`]];
+
+const EVERYTHING = "find .. -path '../session-*' -prune -o -type f -exec cksum {} + | sort";
+
+/** A file that is only meant to be added arrives as untracked. */
+const seen = (view: string) => view.replace(/^( A|\?\?) i\n|diff --git a\/i b\/i\n(.*\n){6}/gm, "");
+
+describe.each([...CHECKOUTS, ...MORE])("%s", (kind, script) => {
+  if (REFUSED.includes(kind)) {
+    test("is not sent, with the reason", () => expect(world(script).send()).rejects.toMatchObject(failure("not-sent")));
+    return;
+  }
+  test("arrives as it is, without a write to it, and takes an edit back", async () => {
+    const { host, send } = world(script);
+    const before = host(EVERYTHING);
+    const session = await send();
+    expect(host(EVERYTHING)).toBe(before);
+    expect((await session.summary()).changed).toBe(false);
+    if (!LOOKS_OTHERWISE.includes(kind)) expect(seen(await session.run(VIEW))).toBe(seen(host(VIEW)));
+    await session.run("echo made >made");
+    expect(await session.apply()).toMatchObject({ outcome: "applied", lines: ["1 file updated"] });
+    expect(host("cat made")).toMatch(/^made/);
+  });
+});
+
+test("a plain folder goes and comes back, and stays plain", async () => {
+  const { host, send } = world("echo old >notes; echo '*.env' >.gitignore; echo planted >local.env");
+  const session = await send();
+  expect(await session.run("ls -A; echo new >>notes")).toBe(".gitignore\nnotes");
+  await session.apply();
+  expect(host("cat notes; ls -A")).toBe("old\nnew\n.gitignore\nlocal.env\nnotes");
+});
+
+test("ignored and encrypted files, other branches, stashes and git's own settings stay behind", async () => {
+  const { host, send } = world(`${REPOSITORY}; echo '*.env' >>.git/info/exclude; echo planted >local.env
+    git config filter.git-crypt.clean 'tr a-z b-za'; git config filter.git-crypt.smudge 'tr b-za a-z'
+    echo 'key filter=git-crypt' >.gitattributes; echo planted >key; git add .; git commit -qm key; echo planted >>key
+    git switch -qc planted; git config branch.planted.rebase true; echo planted >other; git add other; git commit -qm other
+    git switch -q main; echo planted >>b; git stash -q -- b; git config alias.planted status
+    git remote add origin https://me:planted@forge.test/app.git`);
+  const session = await send();
+  expect(JSON.stringify(session.manifest)).not.toContain("planted");
+  expect(await session.run("git cat-file --batch-all-objects --batch; cat .git/config *")).not.toMatch(/planted/);
+  expect(await session.run("echo x >new.env; git status --porcelain")).toBe(host("git status --porcelain -- :!key"));
+});
+
+test("a commit is sent once, uncommitted work is not kept, and nobody shares another's commits", async () => {
+  const { host, send } = world(
+    `${REPOSITORY}; head -c 200000 /dev/urandom >big; git add .; git commit -qm big; echo planted >slip`,
+  );
+  const sizeOf = ({ manifest }) => manifest.repositories[0].historyBytes + manifest.repositories[0].snapshotBytes;
+  expect(sizeOf(await send())).toBeGreaterThan(200_000);
+  host("rm slip; echo c >c; git add c; git commit -qm more; echo d >d");
+  const second = await send();
+  expect(sizeOf(second)).toBeLessThan(2000);
+  expect(await second.run("git fsck >/dev/null; git cat-file --batch-all-objects --batch")).not.toContain("planted");
+  expect(sizeOf(await send(".", { owner: "another" }))).toBeGreaterThan(200_000);
+
+  await second.run("echo e >e; git add .; git commit -qm work");
+  const exported = await second.exported([host("git rev-parse HEAD"), "0".repeat(40)]);
+  expect(statSync(exported.repositories[0].bundle).size).toBeLessThan(2000);
+  expect((await second.apply({ exported })).lines).toEqual(["1 commit on main", "1 file updated"]);
+  host("git fsck");
+});
+
+test("work merges with what the user has done since, comes again when there is more, and can be taken back", async () => {
+  const { host, send, fingerprint } = world(`${REPOSITORY}; sed -i 1s/.*/before/ a`);
+  const session = await send();
+  host("sed -i 10s/.*/mine/ a; git gc -q --prune=now");
+  await session.run("sed -i 20s/.*/theirs/ a");
+  await session.apply();
+  const once = fingerprint();
+  await session.run("sed -i 20s/.*/again/ a");
+  await session.apply();
+  expect(host("sed -n '1p;10p;20p' a")).toBe("before\nmine\nagain");
+  await session.undo();
+  expect(fingerprint()).toBe(once);
+});
+
+test("only the LFS objects that no remote has are sent, and new ones come back", async () => {
+  const { host, send } = world(`${LFS}; git update-ref refs/remotes/origin/main HEAD; seq 1 500 >new.bin`);
+  const session = await send();
+  expect(await session.run("head -c 7 big.bin; wc -l <new.bin; seq 1 700 >made.bin")).toBe("version500");
+  await session.apply();
+  expect(host("cat big.bin new.bin made.bin | wc -l")).toBe("2199");
+});
+
+describe("what a client says", () => {
+  test("gives the workspace no program to run, and no signing key", async () => {
+    const settings = [
+      ["core.fsmonitor", "planted"],
+      ["include.path", "planted"],
+      ["filter.x.smudge", "planted"],
+      ["commit.gpgsign", "true"],
+    ];
+    const session = await world().send(".", {
+      tamper: ({ repositories }) => repositories[0].settings.push(...settings),
+    });
+    expect(await session.run("cat .git/config")).not.toContain("planted");
+    expect(session.source).toMatchObject({ root: "/run/workspace/project" });
+    expect(session.source.signing).toBeUndefined();
+  });
+
+  test.each([
+    ["a subfolder", (manifest) => (manifest.subfolder = "out/made")],
+    [
+      "a repository",
+      ({ repositories }) =>
+        repositories.push({ ...repositories[0], path: "out/made", historyBytes: 0, snapshotBytes: 0 }),
+    ],
+  ])("cannot put %s behind a link", async (_what, tamper) => {
+    const { home, send } = world(`${REPOSITORY}; ln -s "$HOME" out; git add .; git commit -qm link`);
+    await expect(send(".", { tamper })).rejects.toMatchObject(failure("bad-upload"));
+    expect(existsSync(join(home, "made"))).toBe(false);
+  });
+
+  test.each([
+    ["a path that climbs", (manifest) => (manifest.subfolder = "../x")],
+    [
+      "a ref that climbs",
+      ({ repositories }) => (repositories[0].symbolic = { "refs/remotes/../../../x": "refs/heads/main" }),
+    ],
+    ["a store that is a path", ({ repositories }) => (repositories[0].store = "../x")],
+  ])("is refused with %s", (_what, tamper) => expect(world().send(".", { tamper })).rejects.toHaveProperty("issues"));
+
+  test("of history that it did not send is refused, and the next upload is whole", async () => {
+    const { send } = world();
+    const tamper = ({ repositories }) => (repositories[0].historyBytes = 0);
+    await expect(send(".", { tamper })).rejects.toMatchObject(failure("bad-upload"));
+    expect(await (await send()).run("git log --format=%s")).toBe("first");
+  });
+});
+
+describe("a parcel", () => {
+  const state = { tree: "a".repeat(40), refs: {}, stashes: [] };
+  const repository = { path: "", plain: false, origin: state, state, bundleBytes: 2, lfsObjects: [] };
+  function parcelOf(fields: object, rest = "ab") {
+    const label = Buffer.from(
+      JSON.stringify({ workspace: "w", lost: [], repositories: [{ ...repository, ...fields }] }),
+    );
+    const length = Buffer.alloc(4);
+    length.writeUInt32BE(label.length);
+    return Readable.from([length, label, Buffer.from(rest)], { objectMode: false });
+  }
+
+  test("names no file of the user's machine", async () => {
+    const folder = mkdtempSync(join(world().top, "parcel-"));
+    const read = await readParcel(parcelOf({ bundle: "/etc/passwd", borrowed: "/home" }), folder, new Error());
+    expect(read.repositories).toEqual([
+      { path: "", plain: false, origin: state, state, bundle: join(folder, "0/work.bundle"), lfsObjects: [] },
+    ]);
+    for (const fields of [{ path: "../up" }, { path: ".git" }, { lfsObjects: [{ id: "../../x", bytes: 0 }] }])
+      await expect(readParcel(parcelOf(fields), folder, new Error())).rejects.toMatchObject(failure("unsafe-work"));
+    expect(readdirSync(folder, { recursive: true })).toEqual(["0", "0/work.bundle"]);
+  });
+
+  test("that is cut short is not taken", async () => {
+    const cutShort = new Error("cut short");
+    await expect(readParcel(parcelOf({}, "a"), world().home, cutShort)).rejects.toBe(cutShort);
+  });
+});
