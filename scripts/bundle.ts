@@ -1,9 +1,18 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type BuildOptions, build, transform } from "esbuild";
+import { billOfMaterials, licenceNotices } from "./bundled-packages.ts";
 import { buildDashboard } from "./dashboard.ts";
-import { licenceNotices } from "./licences.ts";
 
 /** Each is one self-contained file, so a running daemon never loads a piece of the version that replaced it. */
 const PROGRAMS = {
@@ -80,8 +89,16 @@ export async function bundle(root: string, out: string): Promise<void> {
   const files = new Map(outputs.flatMap((output) => output.files));
   const inputs = outputs.flatMap((output) => output.inputs);
   files.set("THIRD-PARTY-NOTICES.txt", licenceNotices(root, inputs));
+  files.set("sbom.cdx.json", billOfMaterials(root, inputs));
+  files.set("store-format", storeFormat(root));
   const id = buildId(files);
   if (readBuildId(out) !== id) replaceFolder(out, files.set("build-id", id));
+}
+
+/** The newest migration, by which `purser update` knows whether a rollback must restore the store. */
+function storeFormat(root: string): string {
+  const migrations = readdirSync(join(root, "src/store/migrations")).flatMap((name) => /^\d+-[\w-]+/.exec(name) ?? []);
+  return migrations.sort().at(-1) ?? "";
 }
 
 function buildId(files: Map<string, string>): string {

@@ -32,6 +32,10 @@ test("concurrent builds replace an older one whole, and credit what they bundle"
   expect(readdirSync(out)).not.toContain("stale.js");
   expect(readFileSync(join(out, "build-id"), "utf8")).toMatch(/^[0-9a-f]{16}$/);
   expect(readFileSync(join(out, "THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(/^zod \S+ \(MIT\)\n\nMIT License/m);
+  const bundled = JSON.parse(readFileSync(join(out, "sbom.cdx.json"), "utf8")).components.map(({ purl }) => purl);
+  expect(bundled).toContainEqual(expect.stringMatching(/^pkg:npm\/%40peculiar\/x509@\d/));
+  expect(bundled).not.toContainEqual(expect.stringContaining("vitest"));
+  expect(readFileSync(join(out, "store-format"), "utf8")).toMatch(/^\d{3}-[a-z-]+$/);
 });
 
 test("the build will not replace a folder that holds something else", async () => {
