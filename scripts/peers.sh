@@ -43,7 +43,7 @@ fill_npm_cache() {
 
 ensure_peers() {
   local packages
-  packages=$(missing_packages git-lfs:git-lfs tmux:tmux curl:curl python3:python3 javac:default-jdk-headless ps:procps openssl:openssl gpg:gnupg ssh-keygen:openssh-client chromium:chromium mvn:maven pip3:python3-pip)
+  packages=$(missing_packages git-lfs:git-lfs tmux:tmux curl:curl python3:python3 javac:default-jdk-headless ps:procps openssl:openssl gpg:gnupg ssh-keygen:openssh-client chromium:chromium mvn:maven pip3:python3-pip zsh:zsh fish:fish systemd-analyze:systemd)
   has postgres || compgen -G "/usr/lib/postgresql/*/bin/postgres" >/dev/null || packages+=" postgresql"
   install_packages $packages || say "going on without them"
 
@@ -51,6 +51,8 @@ ensure_peers() {
   ensure_peer gitea "Gitea 1.25 from conda-forge" from_conda_forge gitea=1.25
   ensure_peer gh "gh 2.102 from conda-forge" from_conda_forge gh=2.102
   ensure_peer glab "glab 1.91 from conda-forge" from_conda_forge glab=1.91
+  ensure_peer helm "Helm from conda-forge" from_conda_forge kubernetes-helm
+  ensure_peer actionlint "actionlint from conda-forge" from_conda_forge actionlint
   ensure_peer old-gh "gh from Debian" from_debian gh
   ensure_peer old-node "Node 20 from npm" fetch_node 20
   ensure_peer claude "Claude Code 2.1.358 from npm" from_npm @anthropic-ai/claude-code@2.1.358
@@ -61,6 +63,7 @@ ensure_peers() {
     ensure_peer opencode "opencode 1.19.5 from npm" from_npm opencode-ai@1.19.5
     ensure_peer gemini "Gemini CLI 0.72.0 from npm" from_npm @google/gemini-cli@0.72.0
   fi
+  ensure_peer npm "npm 11.19.1 from npm" from_npm npm@11.19.1
   ensure_peer pnpm "pnpm 12.31.0 from npm" from_npm pnpm@12.31.0
   ensure_peer go "Go 1.26 from conda-forge" from_conda_forge go-nocgo=1.26
   ensure_peer rust "Rust from conda-forge" from_conda_forge rust
