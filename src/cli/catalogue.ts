@@ -1,10 +1,15 @@
-import type { Command } from "./command.ts";
+import { type Command, SERVER_OPTION } from "./command.ts";
 
 interface Entry {
   summary: string;
   /** It works on this machine alone, and so takes no --server. */
   here?: true;
   load(): Promise<{ default: Command }>;
+}
+
+export async function loadCommand({ here, load }: Entry): Promise<Command> {
+  const { default: loaded } = await load();
+  return here ? loaded : { ...loaded, options: { ...loaded.options, ...SERVER_OPTION } };
 }
 
 /** Each command is loaded only when it is run, which is most of why the CLI starts quickly. */
@@ -108,5 +113,8 @@ export const COMMANDS: Record<string, Entry> = {
     here: true,
     load: () => import("./commands/hook.ts"),
   },
-  daemon: { summary: "Stop the background process", here: true, load: () => import("./commands/daemon.ts") },
+  update: { summary: "Install the latest release, or go back", here: true, load: () => import("./commands/update.ts") },
+  autostart: { summary: "Start the daemon when you log in", here: true, load: () => import("./commands/autostart.ts") },
+  completion: { summary: "Print completions for a shell", here: true, load: () => import("./commands/completion.ts") },
+  daemon: { summary: "Start or stop the background process", here: true, load: () => import("./commands/daemon.ts") },
 };

@@ -33,6 +33,10 @@ const PIECE_SILENCE_MS = 60_000;
 
 export const insideSession = process.env.PURSER_SESSION !== undefined && existsSync(join(RUN_FOLDER, SESSION_SOCKET));
 
+export function requireOutsideSession(message: string, fix = "Run it outside the session."): void {
+  if (insideSession) throw new Failure({ code: "not-from-a-session", message, fix });
+}
+
 /** Where the command was typed, for the calls that look at the checkout there. */
 export function place(): { cwd: string; env: Record<string, string> } {
   try {

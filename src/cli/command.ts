@@ -6,6 +6,8 @@ export interface Option {
   help: string;
   /** What the help calls its value. A switch has none. */
   value?: string;
+  /** What a shell offers for its value. */
+  choices?: readonly string[];
   repeatable?: true;
   short?: string;
 }

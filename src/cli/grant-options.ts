@@ -1,3 +1,4 @@
+import { MODES } from "../policy/modes.ts";
 import type { Values } from "./command.ts";
 
 /** The flags that `run` and `allow` share. */
@@ -18,7 +19,7 @@ export const GRANT_OPTIONS = {
   "model-feature": { value: "NAME", repeatable: true, help: "Let a model's provider use fetch, mcp or files" },
   publish: { value: "[HOSTPORT:]PORT", repeatable: true, help: "Reach a server in the session from this machine" },
   "host-port": { value: "PORT", repeatable: true, help: "Reach this port of this machine's loopback" },
-  mode: { value: "MODE", help: "read-only, review, maintainer (the default) or autonomous" },
+  mode: { value: "MODE", choices: MODES, help: "read-only, review, maintainer (the default) or autonomous" },
 } as const;
 
 export function grantSettings({

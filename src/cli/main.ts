@@ -1,8 +1,8 @@
 import manifest from "#package" with { type: "json" };
 import { Failure, type Problem, usageFailure } from "../platform/failure.ts";
 import { printable } from "../platform/text.ts";
-import { COMMANDS } from "./catalogue.ts";
-import { helpFor, parseCommandLine, SERVER_OPTION } from "./command.ts";
+import { COMMANDS, loadCommand } from "./catalogue.ts";
+import { helpFor, parseCommandLine } from "./command.ts";
 import { EXIT } from "./exit-codes.ts";
 import { complain, print, printJson, watchOutput } from "./output.ts";
 import { chosen } from "./remote/choice.ts";
@@ -19,11 +19,11 @@ async function dispatch([name = "--help", ...args]: string[]): Promise<number> {
   try {
     if (name === "--version" || name === "-v") return say(manifest.version);
     if (name === "--help" || name === "-h") return say(overview());
+    if (name === "--complete") return say((await (await import("./completion/words.ts")).completions(args)).join("\n"));
     const entry = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
     if (!entry) throw usageFailure(`There is no command called ${printable(name)}.`, "purser --help lists them.");
 
-    const { default: loaded } = await entry.load();
-    const command = entry.here ? loaded : { ...loaded, options: { ...loaded.options, ...SERVER_OPTION } };
+    const command = await loadCommand(entry);
     failsWith = command.failsWith ?? failsWith;
     const { values, operands } = parseCommandLine(name, command, args);
     if (values.help) return say(helpFor(entry.summary, command));

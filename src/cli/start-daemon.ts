@@ -28,9 +28,17 @@ const daemonArguments = () => ["--no-warnings", HEAP_ARGUMENT, fileURLToPath(new
 
 /** This process becomes the server, so that whatever started it can signal it and see it end. */
 export function becomeServer(serving: Serving): undefined {
-  const env = daemonEnvironment(KEPT, KEPT_BY_A_SERVER);
+  return become(daemonEnvironment(KEPT, KEPT_BY_A_SERVER), JSON.stringify(serving));
+}
+
+/** Windows cannot replace a process, and has no service manager that needs it to. */
+export function becomeDaemon(): undefined | Promise<void> {
+  return process.platform === "win32" ? startDaemon() : become(daemonEnvironment(KEPT));
+}
+
+function become(env: NodeJS.ProcessEnv, ...args: string[]): undefined {
   process.chdir("/");
-  process.execve?.(process.execPath, [process.execPath, ...daemonArguments(), JSON.stringify(serving)], env);
+  process.execve?.(process.execPath, [process.execPath, ...daemonArguments(), ...args], env);
 }
 
 /** Resolves once a daemon is serving, whether this one or one that another command started at the same moment. */

@@ -15,7 +15,7 @@ test("a request that is empty, matches nothing or asks for an update is answered
     code: 1,
     stdout: expect.stringMatching(/^That matches no workflow/),
   });
-  expect((await user.purser(["do", "update purser"])).stdout).toContain("npm install --global purser@latest");
+  expect((await user.purser(["do", "update purser"])).stderr).toContain("was built from source");
   expect(await user.purser(["do", "merge #1 and #2", "--yes"])).toMatchObject({
     code: 64,
     stderr: expect.stringContaining("A request has one target"),

@@ -1,5 +1,4 @@
-import { Failure } from "../../platform/failure.ts";
-import { api, insideSession } from "../client.ts";
+import { api, requireOutsideSession } from "../client.ts";
 import { report } from "../output.ts";
 import { describeOutcome } from "./describe.ts";
 import { requireApproved, seekApproval, show } from "./seek.ts";
@@ -7,13 +6,10 @@ import { requireApproved, seekApproval, show } from "./seek.ts";
 export const YES_OPTION = { yes: { help: "Approve without being asked", short: "y" } } as const;
 
 export async function approve(ids: string[], { yes, json }: { yes?: boolean; json?: boolean }): Promise<undefined> {
-  if (insideSession) {
-    throw new Failure({
-      code: "not-from-a-session",
-      message: "A session cannot approve anything.",
-      fix: "Ask the user to run it outside the session, and wait with purser approvals wait.",
-    });
-  }
+  requireOutsideSession(
+    "A session cannot approve anything.",
+    "Ask the user to run it outside the session, and wait with purser approvals wait.",
+  );
   const { approvals, ...how } = await api("post /approvals/show", { ids });
   const pending = approvals.filter(({ state }) => state === "pending");
   approvals.filter((approval) => !pending.includes(approval)).forEach(requireApproved);

@@ -1,6 +1,6 @@
 import { isWaiting } from "../../broker/merge/report.ts";
 import { usageFailure } from "../../platform/failure.ts";
-import type { MergeMethod } from "../../roles/forge.ts";
+import { MERGE_METHODS, type MergeMethod } from "../../roles/forge.ts";
 import { api, place } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -14,6 +14,7 @@ export default command({
   options: {
     method: {
       value: "METHOD",
+      choices: MERGE_METHODS,
       help: "merge, squash, rebase or semi-linear. The default is the one that the base prefers",
     },
     head: { value: "COMMIT", help: "Only if this is its head" },

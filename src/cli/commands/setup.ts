@@ -2,13 +2,13 @@ import { placesFor } from "../../agents/hooks/places.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
-import { insideSession } from "../client.ts";
+import { requireOutsideSession } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { EXIT } from "../exit-codes.ts";
 import { complain, report, table } from "../output.ts";
 import { canAsk, confirm } from "../prompts.ts";
 import { Ledger } from "../setup/ledger.ts";
-import { setUp, takeDown } from "../setup/plan.ts";
+import { bringUpToDate, setUp, takeDown } from "../setup/plan.ts";
 import { TITLES, targetNamed } from "../setup/selection.ts";
 import { CODEX_TRUST, ONLY_A_SESSION } from "../setup/standing.ts";
 import { type Action, type Bench, changes, type Step } from "../setup/steps.ts";
@@ -27,20 +27,21 @@ export default command({
   operands: [0, Infinity],
   options: {
     plan: { help: "Show what would change, and change nothing" },
+    refresh: { help: "Bring what is set up already up to date, and add nothing" },
     remove: { help: "Take out what setup added" },
     yes: { help: "Go ahead without being asked", short: "y" },
     ...JSON_OPTION,
   },
   examples: ["setup", "setup claude --yes", "setup --remove"],
-  async run({ plan, remove = false, yes, json }, names) {
-    if (insideSession) {
-      const message = "A session needs no setup, and cannot reach your own agent's settings.";
-      throw new Failure({ code: "not-from-a-session", message, fix: "Run it outside the session." });
-    }
+  async run({ plan, remove = false, refresh, yes, json }, names) {
+    requireOutsideSession("A session needs no setup, and cannot reach your own agent's settings.");
+    if (refresh && (remove || names.length > 0))
+      throw usageFailure("--refresh is for all that is set up already.", "Use it alone, or with --plan or --yes.");
     const named = names.map(targetNamed);
     const places = placesFor(process.env);
     const bench = { places, ledger: new Ledger(places) };
-    const work = (write: boolean) => (remove ? takeDown : setUp)(named, bench, write);
+    const work = (write: boolean) =>
+      refresh ? bringUpToDate(bench, write) : (remove ? takeDown : setUp)(named, bench, write);
 
     const planned = work(false);
     const applied = !plan && planned.some(changes);
@@ -49,7 +50,7 @@ export default command({
     const steps = applied ? work(true) : planned;
     report(json, { applied, steps }, () => [
       ...(asks && steps.every(({ problem }) => !problem) ? [] : listOf(steps, bench, applied)),
-      ...closingWords(steps, bench, { applied, remove }),
+      ...closingWords(steps, bench, { applied, remove, refresh }),
     ]);
     for (const { problem } of steps) if (problem) complain(problem);
     return steps.some(({ problem }) => problem) ? EXIT.failed : EXIT.done;
@@ -86,9 +87,9 @@ function listOf(steps: Step[], bench: Bench, done: boolean): string[] {
 function closingWords(
   steps: Step[],
   bench: Bench,
-  { applied, remove }: { applied: boolean; remove: boolean },
+  { applied, remove, refresh }: { applied: boolean; remove: boolean; refresh?: boolean },
 ): string[] {
-  if (steps.length === 0 && !remove)
+  if (steps.length === 0 && !remove && !refresh)
     return ["Found no Claude Code, Codex, Cursor or ~/.agents. To set one up anyway, name it: purser setup claude"];
   if (!applied) return [steps.some(changes) ? "Nothing was changed." : `Nothing to ${remove ? "remove" : "change"}.`];
   const needsTrust = steps.some((step) => step.owner === "codex" && step.part === "hooks" && changes(step));

@@ -1,10 +1,9 @@
-import manifest from "#package" with { type: "json" };
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { type Answer, routeWith } from "../../routing/clarify.ts";
 import type { Route } from "../../routing/route.ts";
 import { WORKFLOWS, type Workflow } from "../../routing/workflows.ts";
 import type { Plan } from "../../server/delivery/plan.ts";
-import { api, insideSession, place } from "../client.ts";
+import { api, place, requireOutsideSession } from "../client.ts";
 import type { Values } from "../command.ts";
 import type { DO_OPTIONS } from "../commands/do.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -17,25 +16,18 @@ import { describeRoute } from "./describe-route.ts";
 
 export type Flags = Values<typeof DO_OPTIONS>;
 
-const HOW_TO_UPDATE = [
-  `This is Purser ${manifest.version}, and it does not update itself.`,
-  `Run npm install --global ${manifest.name}@latest. The daemon is replaced once nothing needs it.`,
-];
-
 /** Settles any doubt, shows the plan, gets a yes, and follows the run to its report. */
 export async function carryOut(text: string, first: Route, flags: Flags): Promise<number> {
-  if (insideSession) {
-    throw new Failure({
-      code: "not-from-a-session",
-      message: "purser do acts with the user's own authority, so a session cannot use it.",
-      fix: "Use purser gate, purser merge and purser mcp, which keep to this session's grant.",
-    });
-  }
+  requireOutsideSession(
+    "purser do acts with the user's own authority, so a session cannot use it.",
+    "Use purser gate, purser merge and purser mcp, which keep to this session's grant.",
+  );
   const answer = await clarify(first, flags);
   const routed = routeWith(text, answer);
   if (routed.withheld && routed.workflow !== "none") note(`nothing will be merged. ${routed.withheld}`);
   if (routed.workflow === "none") return decline(text, routed, describeRoute(routed), flags);
-  if (routed.workflow === "update") return decline(text, routed, HOW_TO_UPDATE, flags);
+  if (routed.workflow === "update")
+    return (await (await import("../commands/update.ts")).default.run({ json: flags.json } as never, [])) ?? EXIT.done;
 
   const { profile, agent, model } = flags;
   const budgets = { budget_tokens: amountOf(flags, "budget-tokens"), budget_usd: amountOf(flags, "budget-usd") };

@@ -6,12 +6,16 @@ import { shellQuote } from "../../platform/text.ts";
 /** An agent that was started from the desktop, or that clears the environment, must still find the same daemon. */
 const PINNED = ["PURSER_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 
+export function pinnedFolders(env: Environment): Record<string, string> {
+  return Object.fromEntries(PINNED.flatMap((name) => (env[name] ? [[name, resolve(env[name])]] : [])));
+}
+
 /**
  * Agents' settings name this script and never Node or the package, which move. They then stay the same through an
  * upgrade, and Codex, which trusts a hook by its exact text, goes on trusting it.
  */
 export function launcherScript(env: Environment, node = process.execPath, started = process.argv[1] ?? ""): string {
-  const pinned = PINNED.flatMap((name) => (env[name] ? `export ${name}=${shellQuote(resolve(env[name]))}\n` : []));
+  const pinned = Object.entries(pinnedFolders(env)).map(([name, folder]) => `export ${name}=${shellQuote(folder)}\n`);
   // The link that was typed outlives an upgrade that moves what it points to.
   const installs = new Set([started, existsSync(started) ? realpathSync(started) : started]);
   return `#!/bin/sh

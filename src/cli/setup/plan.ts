@@ -15,6 +15,12 @@ export function setUp(named: Target[], bench: Bench, write: boolean): Step[] {
   return [...launcher, ...pieces.map((piece) => install(piece, bench, write))];
 }
 
+/** What the user has since taken out stays out, and a skill that they have edited stays theirs. */
+export function bringUpToDate(bench: Bench, write: boolean): Step[] {
+  const present = bench.ledger.pieces.filter((piece) => install(piece, bench, false).action !== "add");
+  return present.map((piece) => install(piece, bench, write));
+}
+
 export function takeDown(named: Target[], bench: Bench, write: boolean): Step[] {
   const { places, ledger } = bench;
   // The ledger also knows of folders that a variable such as CODEX_HOME named at the time.
