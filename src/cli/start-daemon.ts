@@ -24,19 +24,28 @@ function daemonEnvironment(...kept: RegExp[]): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(entries), NODE_COMPILE_CACHE: getCompileCacheDir() ?? "" };
 }
 
+/** The key's command needs this shell's variables and terminal, which the daemon does not get. So it is run from here. */
+async function withMasterKey(env: NodeJS.ProcessEnv): Promise<NodeJS.ProcessEnv> {
+  if (!env.PURSER_MASTER_KEY_COMMAND) return env;
+  const { configuredMasterKey } = await import("../identity/master-key.ts");
+  const { PURSER_MASTER_KEY_COMMAND: _command, ...rest } = env;
+  return { ...rest, PURSER_MASTER_KEY: configuredMasterKey(process.env)?.key.toString("base64") };
+}
+
 const daemonArguments = () => ["--no-warnings", HEAP_ARGUMENT, fileURLToPath(new URL("./daemon.js", import.meta.url))];
 
 /** This process becomes the server, so that whatever started it can signal it and see it end. */
-export function becomeServer(serving: Serving): undefined {
+export function becomeServer(serving: Serving): Promise<undefined> {
   return become(daemonEnvironment(KEPT, KEPT_BY_A_SERVER), JSON.stringify(serving));
 }
 
 /** Windows cannot replace a process, and has no service manager that needs it to. */
-export function becomeDaemon(): undefined | Promise<void> {
+export function becomeDaemon(): Promise<void> {
   return process.platform === "win32" ? startDaemon() : become(daemonEnvironment(KEPT));
 }
 
-function become(env: NodeJS.ProcessEnv, ...args: string[]): undefined {
+async function become(kept: NodeJS.ProcessEnv, ...args: string[]): Promise<undefined> {
+  const env = await withMasterKey(kept);
   process.chdir("/");
   process.execve?.(process.execPath, [process.execPath, ...daemonArguments(), ...args], env);
 }
@@ -45,7 +54,7 @@ function become(env: NodeJS.ProcessEnv, ...args: string[]): undefined {
 export async function startDaemon(): Promise<void> {
   const daemon = spawn(process.execPath, daemonArguments(), {
     cwd: "/",
-    env: daemonEnvironment(KEPT),
+    env: await withMasterKey(daemonEnvironment(KEPT)),
     detached: true,
     stdio: ["ignore", "pipe", "pipe"],
   });

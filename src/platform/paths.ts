@@ -27,7 +27,7 @@ export function pathsFor(env: Environment): Paths {
 }
 
 /** The daemon leaves the public key of its reviews here, for a gate that runs without it. */
-export function reviewKeyFile({ data }: Paths): string {
+export function reviewKeyFile({ data }: Pick<Paths, "data">): string {
   return join(data, "review-key.pub");
 }
 

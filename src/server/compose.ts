@@ -3,11 +3,11 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { Hosts } from "../hosts/hosts.ts";
 import { createNodeHalf } from "../hosts/node-half.ts";
-import { loadMasterKey } from "../identity/master-key.ts";
+import { unlock } from "../identity/data-key.ts";
 import { Vault } from "../identity/vault.ts";
 import { type Environment, type Paths, reviewKeyFile } from "../platform/paths.ts";
 import { Upstreams } from "../platform/upstream.ts";
-import { openStore } from "../store/open.ts";
+import { locationsOf, openStore } from "../store/open.ts";
 import { Runs } from "../workflows/engine/runs.ts";
 import { type Api, createApi } from "./api/app.ts";
 import type { Services } from "./api/context.ts";
@@ -41,10 +41,9 @@ export async function compose(
   publicUrl: string | undefined,
   seat?: Seat,
 ): Promise<{ services: Services; api: Api }> {
-  const key = loadMasterKey(env, paths.data);
-  const database = (file: string) =>
-    env.PURSER_DATABASE_URL ? { url: env.PURSER_DATABASE_URL } : { file: join(paths.data, file) };
-  const store = await openStore(database("purser.db"));
+  const locations = locationsOf(env, paths.data);
+  const store = await openStore(locations.store);
+  const { key } = await unlock(store.dataKey, env, paths.data);
   const upstreams = new Upstreams();
   const accounts = new Accounts(
     store,
@@ -75,7 +74,7 @@ export async function compose(
   const hosts = new Hosts({ own, store, control, network: team.network, complain: unasked });
   accounts.ownCalls.on("counted", (month, line) => hosts.everywhere((host) => host.charge(month, line)).catch(unasked));
   const runs = new Runs({
-    ...{ store, node, key, location: database("runs.db") },
+    ...{ store, node, key, location: locations.runs },
     workflows: () => workflowsOf(services),
     stopSession: (id) => hosts.stop(id),
     tidy: (run, mayRetry) => tidyAfter(services, run, mayRetry),

@@ -38,7 +38,7 @@ export async function tidyEndedRuns(services: Services): Promise<void> {
       Date.now() - statSync(folder).mtimeMs > RETRY_WITHIN_MS
     )
       await removeFolder(folder);
-    if (!run || isUnfinished(run)) continue;
+    if (!run || isUnfinished(run) || run.state === "paused") continue;
     const isRecent = Date.now() - (run.ended_at ?? 0) < RETRY_WITHIN_MS;
     await tidyAfter(services, run, isRecent && (run.state === "failed" || run.state === "cancelled"));
   }

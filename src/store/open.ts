@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { Kysely } from "kysely";
+import type { Environment } from "../platform/paths.ts";
 import { ApprovalStore } from "./approvals.ts";
 import { AuditLog } from "./audit.ts";
 import { AutomationStore } from "./automations.ts";
@@ -7,6 +9,7 @@ import { takeCensus } from "./census.ts";
 import { ChatTurnStore } from "./chat-turns.ts";
 import { CredentialStore } from "./credentials.ts";
 import { DailyUsageStore } from "./daily-usage.ts";
+import { DataKeyStore } from "./data-key.ts";
 import { DismissalStore } from "./dismissals.ts";
 import { EventStore } from "./events.ts";
 import { HookStore } from "./hooks.ts";
@@ -15,6 +18,7 @@ import { IntentStore } from "./intents.ts";
 import { MemberKeyStore } from "./member-keys.ts";
 import { MemberStore } from "./members.ts";
 import { MergeStore } from "./merges.ts";
+import type { Engine } from "./migrations/engine.ts";
 import { migrate } from "./migrations/index.ts";
 import { ModelStore } from "./models.ts";
 import { NodeStore } from "./nodes.ts";
@@ -23,7 +27,7 @@ import { RepositoryStore } from "./repositories.ts";
 import { ReviewStore } from "./reviews.ts";
 import { RunFileStore } from "./run-files.ts";
 import { RunStore } from "./runs.ts";
-import type { Tables } from "./schema.ts";
+import type { Database, Tables } from "./schema.ts";
 import { SessionStore } from "./sessions.ts";
 import { sqliteDialect } from "./sqlite-dialect.ts";
 import { TicketStore } from "./tickets.ts";
@@ -36,13 +40,27 @@ export type StoreLocation = { file: string } | { url: string };
 
 export type Store = Awaited<ReturnType<typeof openStore>>;
 
-export async function openStore(location: StoreLocation) {
+/** The workflow engine keeps tables of its own: in a second file, or in the same database. */
+export function locationsOf(env: Environment, dataFolder: string): { store: StoreLocation; runs: StoreLocation } {
+  const url = env.PURSER_DATABASE_URL;
+  if (url) return { store: { url }, runs: { url } };
+  return { store: { file: join(dataFolder, "purser.db") }, runs: { file: join(dataFolder, "runs.db") } };
+}
+
+export const engineOf = (location: StoreLocation): Engine => ("url" in location ? "postgres" : "sqlite");
+
+/** The database as it is, of whatever version. */
+export async function connect(location: StoreLocation): Promise<Database> {
   const dialect =
     "url" in location
       ? await (await import("./postgres/dialect.ts")).postgresDialect(location.url)
       : sqliteDialect(location.file);
-  const db = new Kysely<Tables>({ dialect });
-  await migrate(db, "url" in location ? "postgres" : "sqlite").catch(async (error: unknown) => {
+  return new Kysely<Tables>({ dialect });
+}
+
+export async function openStore(location: StoreLocation) {
+  const db = await connect(location);
+  await migrate(db, engineOf(location)).catch(async (error: unknown) => {
     await db.destroy();
     throw error;
   });
@@ -55,6 +73,7 @@ export async function openStore(location: StoreLocation) {
     chatTurns: new ChatTurnStore(db),
     credentials: new CredentialStore(db),
     dailyUsage: new DailyUsageStore(db),
+    dataKey: new DataKeyStore(db),
     dismissals: new DismissalStore(db),
     events: new EventStore(db),
     /** Only a database that several servers can share has these. */

@@ -10,7 +10,7 @@ export type RunState = RunRow["state"];
 export type RunEnding =
   | { state: "done"; result: unknown }
   | { state: "failed"; problem: Problem; step?: string }
-  | { state: "cancelled" | "superseded"; problem: Problem };
+  | { state: "cancelled" | "superseded" | "paused"; problem: Problem };
 
 /** How one step of an automation's file went. A test is `true` or `false`, and a loop tells of each `round`. */
 export interface Passage {
@@ -146,7 +146,7 @@ export class RunStore {
 
   /** Undefined when it had ended already. With `leg`, also when it has gone on to another. */
   end({ id, leg }: { id: string; leg?: number }, ending: RunEnding): Promise<RunRow | undefined> {
-    return this.#db.transaction().execute(async (db) => {
+    return atomically(this.#db, async (db) => {
       const ended = await db
         .updateTable("runs")
         .set((run) => ({
@@ -158,7 +158,7 @@ export class RunStore {
           ...{ origin: null, waiting_for: null, ended_at: Date.now() },
         }))
         .where((where) => where.and(leg === undefined ? { id } : { id, leg }))
-        .where("state", "in", UNFINISHED)
+        .where("state", "in", ending.state === "cancelled" ? [...UNFINISHED, "paused"] : UNFINISHED)
         .returningAll()
         .executeTakeFirst();
       if (ended) await append(db, id, { type: "ended", state: ending.state }, null);
@@ -236,6 +236,11 @@ export class RunStore {
       .where("state", "in", UNFINISHED)
       .returningAll();
   }
+}
+
+/** A restore is one transaction already. */
+function atomically<T>(db: Database, work: (db: Database) => Promise<T>): Promise<T> {
+  return db.isTransaction ? work(db) : db.transaction().execute(work);
 }
 
 function legAfter({ leg, execution, inherits }: RunRow) {

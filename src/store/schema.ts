@@ -1,9 +1,20 @@
 import type { Generated, Kysely } from "kysely";
 
 // Times are milliseconds since the epoch. Structured values are JSON text, so that every query runs on both databases.
+// A new table also gets a line in keeping/tables.ts.
 
 export interface Tables {
   connections: { id: string; provider: string; base_path: string };
+  data_key: {
+    only: 1;
+    /** Tells this store and its backups from any other. */
+    installation: string;
+    /** Changes with the data key and with a restore. A server that began under another must stop. */
+    generation: string;
+    /** Under the master key. */
+    wrapped: string;
+    restored_at: number | null;
+  };
   credentials: {
     owner: string;
     connection: string;
@@ -187,7 +198,8 @@ export interface Tables {
     /** The execution whose finished steps this leg starts with. */
     inherits: string | null;
     retries: number;
-    state: "running" | "waiting" | "done" | "failed" | "cancelled" | "superseded";
+    /** A restore leaves runs `paused`. That counts as ended, until their owner resumes or cancels them. */
+    state: "running" | "waiting" | "paused" | "done" | "failed" | "cancelled" | "superseded";
     phase: string | null;
     waiting_for: string | null;
     result: string | null;

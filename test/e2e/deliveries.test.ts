@@ -197,6 +197,7 @@ describe("a server", () => {
     expect(files.filter((file) => readFileSync(join(file.parentPath, file.name)).includes(secret))).toEqual([]);
 
     user.env.PURSER_MASTER_KEY = randomBytes(32).toString("base64");
+    await outputOf(user.purser(["master-key", "reset", "--yes"]));
     await server.restart();
     for (const key of [secret, "", "undefined"])
       expect(await server.send(fromGitHub(push(), { secret: key }))).toMatchObject({ status: 401 });

@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
+import { unlock } from "../../src/identity/data-key.ts";
 import { openStore } from "../../src/store/open.ts";
 import { Origins } from "../../src/workflows/engine/origins.ts";
 import { cleanUp } from "../support/clean-up.ts";
@@ -55,7 +56,11 @@ async function withErrand(url?: string) {
   await store.runs.add({
     ...{ id: ID, owner: "local", workflow: "errand", version: 1, title: "Run an errand", input: '{"value":{}}', cwd },
     ...{ dedupe_key: null, once: 0, group_key: null, node: readFileSync(join(user.purserHome, "node-id"), "utf8") },
-    origin: new Origins(KEY).keep(ID, { cwd, env: user.env, network: {} }),
+    origin: new Origins((await unlock(store.dataKey, env, user.purserHome)).key).keep(ID, {
+      cwd,
+      env: user.env,
+      network: {},
+    }),
   });
   await store.close();
   return { user, shown: async () => JSON.parse(await outputOf(user.purser(["runs", "show", ID, "--json"]))) };
@@ -139,7 +144,7 @@ test("a session can neither see nor touch a run, and mistakes are named", async 
   for (const [words, code, says] of [
     [["show", "nothing"], 1, "There is no run nothing."],
     [["show", ""], 1, "There is no run"],
-    [["retry", ID], 1, "only a failed or cancelled run"],
+    [["retry", ID], 1, "only a failed, cancelled or paused run"],
     [["cancel"], 64, "needs the id"],
     [["erase", ID], 64, "Usage: purser runs"],
     [["--limit", "many"], 64, "limit"],

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { loadMasterKey } from "../../src/identity/master-key.ts";
+import { unlock } from "../../src/identity/data-key.ts";
 import { Vault } from "../../src/identity/vault.ts";
 import { Upstreams } from "../../src/platform/upstream.ts";
 import { Accounts } from "../../src/server/control/accounts.ts";
@@ -41,7 +41,8 @@ async function rename(login: string, to: string): Promise<void> {
 /** What the rest of the server asks about people, over the same store. */
 async function lookups() {
   const { purserHome: dataFolder, env } = server.operator;
-  const [store, key] = [await openStore({ file: join(dataFolder, "purser.db") }), loadMasterKey({}, dataFolder)];
+  const store = await openStore({ file: join(dataFolder, "purser.db") });
+  const { key } = await unlock(store.dataKey, {}, dataFolder);
   onTestFinished(() => store.close());
   const config = new UserConfigFile(join(dataFolder, "config.toml"));
   const accounts = new Accounts(store, new Vault(store.credentials, key), config, new Upstreams());

@@ -5,7 +5,7 @@ import { Approvals } from "../../src/broker/approvals.ts";
 import { actionEntry } from "../../src/broker/audit-entries.ts";
 import { Intents } from "../../src/broker/intents.ts";
 import { reviewSubjectOf } from "../../src/gate/review-verdict.ts";
-import { loadMasterKey } from "../../src/identity/master-key.ts";
+import { unlock } from "../../src/identity/data-key.ts";
 import { LOCAL_PERSON } from "../../src/identity/principal.ts";
 import { reviewSigningKey } from "../../src/identity/review-key.ts";
 import { Ledger } from "../../src/review/ledger/ledger.ts";
@@ -46,7 +46,7 @@ async function publishing(world, { provider, host, path, tokenOf, resolve, reply
 
   const store = await openStore({ file: join(user.purserHome, "purser.db") });
   cleanUp(() => store.close());
-  const signingKey = reviewSigningKey(loadMasterKey({}, user.purserHome));
+  const signingKey = reviewSigningKey((await unlock(store.dataKey, {}, user.purserHome)).key);
   const actor = {
     ...{ ...actingInPerson(owner, host, [path], {}), forge, login: "developer" },
     audit: (action, decision, reason) =>

@@ -12,7 +12,7 @@ export async function host(database, workflows, { node = "laptop", key = KEY } =
   const store = await database.open();
   const [stopped, complaints] = [[], []];
   const runs = new Runs({
-    ...{ store, node, key, location: engineBeside(database.location) },
+    ...{ store, node, key, location: database.engine ?? engineBeside(database.location) },
     workflows: () => workflows.map((workflow) => provide(workflow, ({ owner }) => ({ greeting: `hello ${owner}` }))),
     stopSession: async (id) => stopped.push(id),
     complain: (error) => complaints.push(error),

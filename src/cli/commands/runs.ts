@@ -1,4 +1,4 @@
-import { usageFailure } from "../../platform/failure.ts";
+import { Failure, type Problem, usageFailure } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import type { AutomationReport } from "../../workflows/automations/perform.ts";
 import type { Report } from "../../workflows/delivery/logbook.ts";
@@ -14,7 +14,7 @@ import { activityOf, describeRun, timeTaken } from "../runs/describe.ts";
 import { followRun, resultOf } from "../runs/follow.ts";
 import { briefSpending } from "../spending.ts";
 
-const USAGE = "runs [show ID | follow ID | answer ID TEXT | cancel ID | retry ID] [options]";
+const USAGE = "runs [show ID | follow ID | answer ID TEXT | cancel ID | retry ID | resume [ID]] [options]";
 
 const HEADING = ["ID", "STATE", "STARTED", "TIME", "COST", "WHAT", "PHASE"];
 
@@ -23,18 +23,20 @@ export default command({
   operands: [0, Number.POSITIVE_INFINITY],
   options: {
     limit: { value: "N", help: "List the latest N runs, and every unfinished one (default 20)" },
-    detach: { short: "d", help: "With retry, do not follow the run" },
+    detach: { short: "d", help: "With retry or resume, do not follow the run" },
     ...JSON_OPTION,
   },
   examples: ["runs", "runs follow 3fa9c1d2e07b", "runs retry 3fa9c1d2e07b"],
-  async run({ limit, detach, json }, [verb = "list", id, ...words]) {
+  async run({ limit, detach, json }, [typed = "list", id, ...words]) {
+    if (typed === "resume" && id === undefined) return resumeAll(json);
+    const verb = typed === "resume" ? "retry" : typed;
     if (limit !== undefined && verb !== "list") throw usageFailure("--limit is for the list.", "Leave it out.");
     if (detach && verb !== "retry") throw usageFailure("--detach is for purser runs retry.", "Leave it out.");
     if (verb === "list" && id === undefined) return list(limit, json);
     if (/^[0-9a-f]{12}$/i.test(verb) && id === undefined) return show(verb, json);
     if (!["show", "follow", "answer", "cancel", "retry"].includes(verb) || (words.length > 0 && verb !== "answer"))
       throw usageFailure("purser runs does not take these arguments.", `Usage: purser ${USAGE}`);
-    if (id === undefined) throw usageFailure(`purser runs ${verb} needs the id of a run.`, "purser runs lists them.");
+    if (id === undefined) throw usageFailure(`purser runs ${typed} needs the id of a run.`, "purser runs lists them.");
 
     if (verb === "show") return show(id, json);
     if (verb === "answer")
@@ -53,12 +55,34 @@ export default command({
   },
 });
 
+const allIn = (state: "unfinished" | "paused") => allOf((cursor) => api("get /runs", { state, limit: 1000, cursor }));
+
+/** Oldest first, which is the order that they had in their lanes. */
+async function resumeAll(json: boolean | undefined): Promise<number> {
+  const outcomes: { id: string; title: string; problem: Problem | null }[] = [];
+  for (const { id, title } of (await allIn("paused")).reverse()) {
+    const problem = await api("post /runs/{id}/retry", { id, env: place().env }).then(
+      () => null,
+      (error: unknown) => (error instanceof Failure ? error.problem : Promise.reject(error)),
+    );
+    outcomes.push({ id, title, problem });
+  }
+  if (!json && outcomes.length === 0) note("None of your runs is paused.");
+  report(json, outcomes, (all) =>
+    all.map(({ id, title, problem }) =>
+      problem ? `Run ${id} stays paused. ${problem.message}` : `Run ${id} is going again: ${title}`,
+    ),
+  );
+  return outcomes.some(({ problem }) => problem) ? EXIT.failed : EXIT.done;
+}
+
 async function list(limit: string | undefined, json: boolean | undefined): Promise<undefined> {
-  const [latest, unfinished] = await Promise.all([
+  const [latest, ...open] = await Promise.all([
     api("get /runs", { limit: limit ?? 20 }),
-    allOf((cursor) => api("get /runs", { state: "unfinished", limit: 1000, cursor })),
+    allIn("unfinished"),
+    allIn("paused"),
   ]);
-  const distinct = new Map([...latest.items, ...unfinished].map((run) => [run.id, run]));
+  const distinct = new Map([...latest.items, ...open.flat()].map((run) => [run.id, run]));
   const runs = [...distinct.values()].sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   if (!json && runs.length === 0) return void note("There are no runs.");
   return report(json, runs, () => table([HEADING, ...runs.map(rowOf)], dimHeading));

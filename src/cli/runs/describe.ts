@@ -57,7 +57,13 @@ function wordsFor(run: string, event: Told): string {
     case "retried":
       return "Retried";
     case "ended":
-      return { done: "Done", failed: "Failed", cancelled: "Cancelled", superseded: "Superseded" }[event.state];
+      return {
+        done: "Done",
+        failed: "Failed",
+        cancelled: "Cancelled",
+        superseded: "Superseded",
+        paused: "Paused by a restore",
+      }[event.state];
   }
 }
 

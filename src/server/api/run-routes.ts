@@ -28,7 +28,9 @@ export const runRoutes = {
     remote: "member",
     input: z.object({
       ...pageInput(1000),
-      state: z.enum(["unfinished", "running", "waiting", "done", "failed", "cancelled", "superseded"]).optional(),
+      state: z
+        .enum(["unfinished", "running", "waiting", "paused", "done", "failed", "cancelled", "superseded"])
+        .optional(),
       workflow: word.optional(),
     }),
     handle: (query, { runs, principal }) => runs.page({ ...query, owner: principal.owner }),
@@ -80,7 +82,7 @@ export const runRoutes = {
   retryRun: route({
     method: "post",
     path: "/runs/{id}/retry",
-    summary: "Carry on with a failed or cancelled run, from the step that did not finish.",
+    summary: "Carry on with a failed, cancelled or paused run, from the step that did not finish.",
     forSessions: false,
     remote: "member",
     input: identified.extend({ env: environment }),

@@ -133,7 +133,8 @@ export class Chats {
     return new Line({
       socket,
       upstream,
-      since,
+      // A mention from before a restore may have been answered, though the store no longer says so.
+      since: Math.max(since, await accounts.store.dataKey.restoredAt()),
       complain,
       accept: (sightings) => events.accept(id, { via: "socket", sightings }),
     });

@@ -22,6 +22,11 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
     table("connections")
       .$call(required("text", "id", "provider", "base_path"))
       .addPrimaryKeyConstraint("connections_key", ["id"]),
+    table("data_key")
+      .$call(required("bigint", "only"))
+      .$call(required("text", "installation", "generation", "wrapped"))
+      .$call(optional("bigint", "restored_at"))
+      .addPrimaryKeyConstraint("data_key_key", ["only"]),
     table("credentials")
       .$call(required("text", "owner", "connection", "kind", "ciphertext", "revision"))
       .$call(optional("bigint", "renewing_until"))

@@ -13,7 +13,7 @@ export function alreadyEnded({ id, state }: RunRow): Failure {
 }
 
 export function nothingToRetry({ id, state }: RunRow): Failure {
-  const message = `Run ${id} is ${state}, and only a failed or cancelled run can be retried.`;
+  const message = `Run ${id} is ${state}, and only a failed, cancelled or paused run can be retried.`;
   return new Failure({ code: "nothing-to-retry", message, fix: `purser runs show ${id} shows what it has done.` });
 }
 

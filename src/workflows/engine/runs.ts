@@ -146,7 +146,7 @@ export class Runs {
   async retry(owner: string, id: string, from: Omit<Origin, "cwd">): Promise<RunView> {
     const { store, node } = this.#parts;
     const run = await this.#owned(owner, id);
-    if (run.state !== "failed" && run.state !== "cancelled") throw nothingToRetry(run);
+    if (!["failed", "cancelled", "paused"].includes(run.state)) throw nothingToRetry(run);
     if (!this.#executor.provided(run)) throw new Failure(versionMissing(run));
     const successor = await this.#successorOf(run);
     if (successor) throw new Failure(superseded(id, successor.id));

@@ -1,0 +1,264 @@
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { sql } from "kysely";
+import { describe, expect, test } from "vitest";
+import { RawTables } from "../../src/store/keeping/raw-tables.ts";
+import { TABLE_NAMES, TABLES } from "../../src/store/keeping/tables.ts";
+import { engineOf, openStore } from "../../src/store/open.ts";
+import { eventually, host, workflowOf } from "../workflows/host.ts";
+import { auditRow, coded, ENGINES, newKey, scratchFolder, sessionRecord, useHomes } from "./homes.ts";
+
+const homeOn = useHomes();
+
+const withTables = (home, work) =>
+  home.query((pool) =>
+    pool.transaction().execute((db) => work(new RawTables(db, engineOf(home.locations.store), "store"))),
+  );
+
+const contentsOf = (home) =>
+  withTables(home, async (tables) => {
+    const contents = {};
+    for (const table of await tables.list()) contents[table.name] = (await Array.fromAsync(tables.read(table))).flat();
+    return contents;
+  });
+
+/** A row in every table that there is, whoever adds one. */
+const fillEveryTable = (home) =>
+  withTables(home, async (tables) => {
+    const values = { text: "é'\"\n\u2028 ☃", bytea: Buffer.from([0, 255]), blob: Buffer.from([0, 255]) };
+    for (const table of await tables.list()) {
+      const row = table.types.map((type, at) => (table.columns[at] === "report" ? "{}" : (values[type] ?? 2 ** 40)));
+      if (table.name !== "data_key") await tables.insert(table, [row]);
+    }
+  });
+
+const plain = (contents) =>
+  JSON.stringify(contents, (_, value) => (value instanceof Uint8Array ? [...value] : (value?.data ?? value)));
+
+const targetsIn = (home) =>
+  home.use(async ({ audit }) =>
+    (await audit.page({ owner: "one", limit: 10_000, order: "oldest" })).items.map(({ target }) => target),
+  );
+
+async function daemonOf(home, workflow) {
+  const database = {
+    location: home.locations.store,
+    engine: home.locations.runs,
+    open: () => openStore(home.locations.store),
+  };
+  const running = await host(database, [workflow]);
+  return { ...running, stop: () => running.close().then(running.store.close) };
+}
+
+describe.each(ENGINES.flatMap((from) => ENGINES.map((to) => [from, to])))("from %s to %s", (from, to) => {
+  test("every table comes back, credentials open, and numbers go on from where they were", async () => {
+    const [source, target] = [await homeOn(from), await homeOn(to)];
+    await source.use(({ vault }) => vault.save("one", "forge.test", "account", { token: "the-token", hosts: [] }));
+    await fillEveryTable(source);
+    const many = Array.from({ length: 3000 }, (_, n) => `t${n}`);
+    await source.use(({ audit }) => audit.append(many.map((name, n) => auditRow(name, { time: n }))));
+    const file = await source.backUp();
+    expect(statSync(file).mode & 0o777).toBe(0o600);
+    expect(gunzipSync(readFileSync(file)).toString()).not.toMatch(/the-token/);
+    await target.restore(file);
+
+    const [before, after] = [await contentsOf(source), await contentsOf(target)];
+    expect(Object.keys(before).sort()).toEqual(TABLE_NAMES.toSorted());
+    for (const name of TABLE_NAMES.filter((each) => each !== "audit")) {
+      const { restore } = TABLES[name];
+      if (restore) expect(after[name], name).toHaveLength(restore === "empty" ? 0 : before[name].length);
+      else expect(plain(after[name]), name).toBe(plain(before[name]));
+    }
+    await target.use(async ({ vault, audit }) => {
+      expect((await vault.read("one", "forge.test", "account")).value.token).toBe("the-token");
+      await audit.append([auditRow("later")]);
+      expect((await audit.page({ owner: "local", limit: 9 })).items).toMatchObject([{ action: "restore" }]);
+    });
+    expect(await targetsIn(target)).toEqual([...many, "later"]);
+  });
+
+  test("a run under way is paused, does nothing until it is resumed, and repeats no recorded step", async () => {
+    const [source, target, log] = [await homeOn(from), await homeOn(to), []];
+    let isOpen = false;
+    const errand = workflowOf(async ({ step, waitUntil }) => {
+      const first = await step("first", () => log.push("first"));
+      await waitUntil("the door", async () => isOpen || undefined, { topic: "door", everyMs: 50 });
+      return step("second", () => [first, log.push("second")]);
+    });
+    await source.use(() => {});
+    const before = await daemonOf(source, errand);
+    const [id, other] = [await before.start(), await before.start({ key: "other" })];
+    await eventually(() => expect(log).toHaveLength(2));
+    for (const each of [id, other]) await before.reaches(each, "waiting");
+    const file = await source.backUp();
+    await before.stop();
+
+    if (from !== to) await expect(target.restore(file)).rejects.toMatchObject(coded("runs-not-drained"));
+    expect(await target.restore(file, { force: from !== to })).toMatchObject({ pausedRuns: 2 });
+    isOpen = true;
+    const after = await daemonOf(target, errand);
+    expect(await after.runs.pending()).toBe(false);
+    expect((await after.reaches(id, "paused")).problem.fix).toContain(`purser runs resume ${id}`);
+    await after.retry(id);
+    expect((await after.reaches(id, "done")).result[1]).toBe(3);
+    await after.reaches(other, "paused");
+    expect(await after.runs.cancel("one", other)).toMatchObject({ state: "cancelled" });
+    expect(log).toEqual(["first", "first", "second"]);
+    await after.stop();
+  });
+});
+
+describe.each(ENGINES)("on %s", (engine) => {
+  test("nothing that gave authority at the time of the backup gives it afterwards", async () => {
+    const home = await homeOn(engine);
+    const soon = Date.now() + 600_000;
+    await home.use(async ({ approvals, merges, sessions, tickets }) => {
+      for (const id of ["asked", "given"]) {
+        const row = { id, owner: "one", family: "", digest: id, pending_key: id, state: "pending", content: "{}" };
+        await approvals.addPending({ ...row, created_at: 1, expires_at: soon, decided_by: null }, [
+          { hash: id, uses: 1 },
+        ]);
+      }
+      await approvals.decide("given", ["pending"], { state: "approved", expires_at: soon, decided_by: "one" }, 2);
+      expect(await approvals.covering("one", "given", Date.now())).toHaveLength(1);
+      await merges.add({
+        id: "m",
+        owner: "one",
+        node: "n",
+        change: "c",
+        content: "{}",
+        report: '{"outcome":"waiting"}',
+        created_at: 1,
+      });
+      await sessions.add(sessionRecord("live"));
+      await tickets.add("first-admin", "the-link", {}, 600_000);
+    });
+    await home.restore(await home.backUp());
+    await home.use(async ({ approvals, merges, sessions, tickets }) => {
+      expect(await approvals.covering("one", "given", Date.now())).toEqual([]);
+      expect(await approvals.spend("given", "given")).toBe(false);
+      expect(await approvals.current({ owner: "one", state: "pending" }, Date.now())).toEqual([]);
+      expect(await merges.active({})).toEqual([]);
+      expect(JSON.parse((await merges.latest({ id: "m" })).report).outcome).toBe("unknown");
+      expect(await sessions.where({})).toMatchObject([{ state: "interrupted" }]);
+      expect(await tickets.read("first-admin", "the-link")).toBeUndefined();
+    });
+  });
+
+  test("over the same store, what was revoked since stays so, and a newer session is still found", async () => {
+    const home = await homeOn(engine);
+    const key = (id, kind = "api") => ({ id, kind, owner: "one", name: id, hash: id, created_at: 1 });
+    const member = (owner) => ({
+      owner,
+      connection: "c",
+      account: owner,
+      login: owner,
+      role: "admin",
+      state: "active",
+      checked_at: 1,
+    });
+    const { secret } = await home.use(async ({ nodes, vault }) => {
+      await vault.save("leaver", "c", "account", { token: "theirs", hosts: [] });
+      return nodes.enrol({ name: "stolen", owner: null, capacity: 1, kind: "node" });
+    });
+    await home.query(async (db) => {
+      await db
+        .insertInto("member_keys")
+        .values([key("kept"), key("leaked"), key("tab", "browser")])
+        .execute();
+      await db
+        .insertInto("members")
+        .values([member("one"), member("leaver")])
+        .execute();
+    });
+    const file = await home.backUp();
+    await home.query(async (db) => {
+      await sql`delete from member_keys where id = 'leaked'`.execute(db);
+      await sql`delete from nodes`.execute(db);
+      await sql`update members set state = 'removed' where owner = 'leaver'`.execute(db);
+    });
+    await home.use(({ sessions, audit }) =>
+      Promise.all([sessions.add(sessionRecord("newer")), audit.append([auditRow("newer")])]),
+    );
+
+    const { revocationsKept, replaced } = await home.restore(file);
+    expect([revocationsKept, await targetsIn(home)]).toEqual([true, []]);
+    expect(await home.query((db) => db.selectFrom("member_keys").select("id").execute())).toEqual([{ id: "kept" }]);
+    await home.use(async ({ nodes, members, vault, sessions }) => {
+      expect([await nodes.holderOf(secret), await vault.read("leaver", "c", "account")]).toEqual([
+        undefined,
+        undefined,
+      ]);
+      expect(await members.where({ state: "active" })).toMatchObject([{ owner: "one" }]);
+      expect(await sessions.where({})).toMatchObject([{ name: "newer" }]);
+    });
+    const aside = engine === "sqlite" ? await openStore({ file: join(replaced, "purser.db") }) : undefined;
+    const kept = aside
+      ? (await aside.audit.page({ owner: "one", limit: 9 }).finally(aside.close)).items
+      : await home.query((db) => db.withSchema(replaced).selectFrom("audit").selectAll().execute());
+    expect(kept).toMatchObject([{ target: "newer" }]);
+  });
+
+  test("it rolls back a store that a newer version has migrated", async () => {
+    const home = await homeOn(engine);
+    await home.use(({ audit }) => audit.append([auditRow("before")]));
+    const file = await home.backUp();
+    await home.query(async (db) => {
+      await sql`insert into kysely_migration values ('002-later', '2099-01-01T00:00:00.000Z')`.execute(db);
+      await sql`create table later (id text)`.execute(db);
+      await sql`alter table sessions add column later text`.execute(db);
+    });
+    await expect(home.backUp()).rejects.toMatchObject(coded("store-too-new"));
+    await home.restore(file);
+    expect(await targetsIn(home)).toEqual(["before"]);
+    expect(await contentsOf(home)).not.toHaveProperty("later");
+  });
+
+  test("a damaged file, another key or a newer version's backup changes nothing", async () => {
+    const [home, stranger] = [await homeOn(engine), await homeOn("sqlite", { PURSER_MASTER_KEY: newKey() })];
+    await home.use(({ audit }) => audit.append(Array.from({ length: 3000 }, () => auditRow(newKey()))));
+    await stranger.use(() => {});
+    const whole = readFileSync(await home.backUp());
+    await home.use(({ audit }) => audit.append([auditRow("since")]));
+    const before = plain(await contentsOf(home));
+    const text = gunzipSync(whole).toString();
+    const file = join(scratchFolder(), "file");
+    for (const [bytes, code] of [
+      [whole.subarray(0, -20_000), "backup-unusable"],
+      [Buffer.concat([whole.subarray(0, -8), Buffer.alloc(4), whole.subarray(-4)]), "backup-unusable"],
+      [gzipSync(text.replace(/\{"total".*\n$/, "")), "backup-unusable"],
+      [gzipSync("a letter\n"), "backup-unusable"],
+      ["", "backup-unusable"],
+      [gzipSync(text.replace("001-initial", "002-later")), "backup-too-new"],
+      [readFileSync(await stranger.backUp()), "master-key-wrong"],
+    ]) {
+      writeFileSync(file, bytes);
+      await expect(home.restore(file)).rejects.toMatchObject(coded(code));
+    }
+    expect(plain(await contentsOf(home))).toBe(before);
+    expect(readdirSync(home.data).filter((name) => /^re/.test(name))).toEqual([]);
+
+    await home.restore(file, { backupKey: Buffer.from(stranger.env.PURSER_MASTER_KEY, "base64") });
+    expect(await targetsIn(home)).toEqual([]);
+  });
+
+  test("there is no backup of a store that is not there, or of one that a restore could not take", async () => {
+    const home = await homeOn(engine);
+    await expect(home.backUp()).rejects.toMatchObject(coded("no-store"));
+    expect(existsSync(join(home.data, "purser.db"))).toBe(false);
+    await home.use(() => {});
+    await home.query((db) => sql`create table notes (id text)`.execute(db));
+    await expect(home.backUp()).rejects.toThrow("not Purser's: notes");
+  });
+});
+
+test("a store that no longer opens is replaced, and kept", async () => {
+  const home = await homeOn("sqlite");
+  await home.use(({ audit }) => audit.append([auditRow("before")]));
+  const file = await home.backUp();
+  writeFileSync(home.locations.store.file, "not a database".repeat(1000));
+  const { replaced, revocationsKept } = await home.restore(file);
+  expect([await targetsIn(home), revocationsKept]).toEqual([["before"], false]);
+  expect(readFileSync(join(replaced, "purser.db"), "utf8")).toMatch(/^not a database/);
+});
