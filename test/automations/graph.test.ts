@@ -81,9 +81,10 @@ test("checking a file draws it without evaluating anything, and a save never rep
   const { steps } = await host.post("/automations/check", { source: source(`\${{ 1 / 0 }}`) });
   expect(steps).toMatchObject([{ line: 4, kind: "set", text: "a", fields: { value: "‹1 / 0›" } }]);
 
-  const save = (text: string, replaces: number) => host.post("/automations", { source: source(text), replaces });
-  expect(await save("one", 0)).toMatchObject({ version: 1 });
-  await expect(save("another", 0)).rejects.toThrow("There is an automation called mine already.");
+  const save = (text: string, version: number, name = "mine") =>
+    host.post("/automations", { source: source(text), replaces: { name, version } });
+  expect(await save("one", 0, "")).toMatchObject({ version: 1 });
+  await expect(save("renamed", 1, "another")).rejects.toThrow("There is an automation called mine already.");
   expect(await save("two", 1)).toMatchObject({ version: 2 });
   await expect(save("stale", 1)).rejects.toThrow("Version 2 of mine was saved while you were editing.");
   expect((await host.call("GET", "/automations/mine")).source).toBe(source("two"));

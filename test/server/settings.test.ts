@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { ROUTES } from "../../src/server/api/routes.ts";
 import { createBooks } from "../../src/server/control/books.ts";
@@ -55,4 +56,24 @@ test("a member sees only their own sign-ins, repositories and spending, and neve
 
   expect(JSON.stringify(await seenBy(member))).not.toMatch(/ada-at-forge|unannounced/);
   await expect(member("showSpending", { all: "true" })).rejects.toMatchObject({ problem: { code: "admins-only" } });
+});
+
+test("an export has every page of what was asked for, runs no formula, and holds nobody else's for a member", async () => {
+  const { admin, member, store } = await hostWithMembers();
+  const entry = { time: 1, action: "push", decision: "allow", reason: "" };
+  await store.audit.append([
+    ...Array.from({ length: 2500 }, (_, at) => ({ ...entry, owner: "ana", target: `branch-${at}` })),
+    { ...entry, owner: "ada", target: '=HYPERLINK("https://example.com")', reason: "one,\ntwo" },
+  ]);
+  const lines = (await text(await member("exportAudit", { format: "jsonl" }))).trim().split("\n");
+  expect(new Set(lines.map((line) => JSON.parse(line).target)).size).toBe(2500);
+  expect([lines.length, lines.join().includes("HYPERLINK")]).toEqual([2500, false]);
+  await expect(member("exportAudit", { format: "csv", all: "true" })).rejects.toMatchObject({
+    problem: { code: "admins-only" },
+  });
+
+  expect(await text(await admin("exportAudit", { format: "csv", all: "true", search: "hyperlink" }))).toContain(
+    `"push","'=HYPERLINK(""https://example.com"")","allow","one,\ntwo",""\r\n`,
+  );
+  expect((await admin("listAudit", { action: "export-audit" })).items).toMatchObject([{ target: "everybody" }]);
 });

@@ -74,10 +74,10 @@ export const automationRoutes = {
   saveAutomation: route({
     method: "post",
     path: "/automations",
-    summary: "Save an automation as its next version. With replaces, only if that is its latest, or 0 and it is new.",
+    summary: "Save an automation as its next version. With replaces, only if it is new or that is its latest.",
     forSessions: false,
     remote: "admin",
-    input: file.extend({ replaces: z.int().min(0).optional() }),
+    input: file.extend({ replaces: z.object({ name, version: z.int() }).optional() }),
     handle: async ({ file, source, replaces }, call) => (await requests()).saveFile(call, file, source, replaces),
   }),
 
@@ -110,7 +110,7 @@ export const automationRoutes = {
     summary: "Switch an automation off for a repository or a channel, or else everywhere.",
     forSessions: false,
     remote: "admin",
-    input: terms.omit({ inputs: true, profile: true }),
+    input: terms.omit({ inputs: true, profile: true }).extend({ /** The id of one switch. */ switch: name.optional() }),
     handle: async (input, call) => (await requests()).turnOff(call, input.name, input),
   }),
 

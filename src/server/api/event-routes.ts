@@ -1,6 +1,10 @@
 import { z } from "zod";
 import { isAdmin } from "../../identity/principal.ts";
+import type { StoredEvent } from "../../roles/events.ts";
+import { refOf } from "../../roles/numbering.ts";
 import type { InboxRow } from "../../store/inbox.ts";
+import { nameOfEvent } from "../../workflows/automations/event-names.ts";
+import { eventOf } from "../events/dispatcher.ts";
 import { noSuchEvent } from "../events/inbox.ts";
 import type { Call } from "./context.ts";
 import { route } from "./route.ts";
@@ -9,8 +13,23 @@ const STATES = ["pending", "done", "set-aside", "duplicate", "ignored"] as const
 
 const LONGEST_PAGE = 1000;
 
-function viewOf({ id, connection, type, repository, via, state, failures, reason, time }: InboxRow) {
-  return { id, connection, type, repository, via, state, failures, reason, time: new Date(time).toISOString() };
+/** What an event is about, in a line. It is others' text. */
+function subjectOf(event: StoredEvent): string | null {
+  if ("change" in event) return `${refOf(event.topic)} ${event.change.title}`;
+  if ("issue" in event) return `${refOf(event.topic)} ${event.issue.title}`;
+  if ("topic" in event) return refOf(event.topic);
+  return "branch" in event ? event.branch : "check" in event ? event.check.name : null;
+}
+
+function viewOf(row: InboxRow) {
+  const { id, connection, type, repository, via, state, failures, reason, time } = row;
+  const event = eventOf(row);
+  return {
+    ...{ id, connection, type, repository, via, state, failures, reason, time: new Date(time).toISOString() },
+    /** What an automation calls it. */
+    name: event ? nameOfEvent(event) : null,
+    subject: event ? subjectOf(event) : null,
+  };
 }
 
 export type EventView = ReturnType<typeof viewOf>;

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { agentRoutes } from "./agent-routes.ts";
 import { approvalRoutes } from "./approval-routes.ts";
+import { auditExportRoutes } from "./audit-export.ts";
 import { authorityRoutes } from "./authority-routes.ts";
 import { automationRoutes } from "./automation-routes.ts";
 import { chatRoutes } from "./chat-routes.ts";
@@ -59,6 +60,7 @@ export const ROUTES = {
   ...limitRoutes,
   ...settingRoutes,
   ...spendingRoutes,
+  ...auditExportRoutes,
   ...dashboardRoutes,
   ...generalRoutes,
 };

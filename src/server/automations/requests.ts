@@ -28,6 +28,7 @@ import {
   needsChannel,
   needsRepository,
   originFor,
+  type Replaced,
   requireFit,
   save,
   switchOff,
@@ -101,6 +102,7 @@ function switchView(row: SwitchRow) {
   const { inputs, profile = null } = termsOf(row);
   const next = row.due_at === null ? null : new Date(row.due_at).toISOString();
   return {
+    id: row.id,
     repository: row.repository || null,
     channel: row.channel || null,
     inputs,
@@ -161,14 +163,15 @@ export async function check(call: Call, file: string, source: string) {
 export async function graphOfRun({ accounts, runs, principal }: Call, id: string) {
   const { run, events } = await runs.read(principal.owner, id);
   const row = run.workflow === workflow.name ? await accounts.store.runs.find(id) : undefined;
-  if (!row) return { automation: null };
+  const ended = run.endedAt !== null;
+  if (!row) return { ended, automation: null };
   const { source, version, event }: Occasion = JSON.parse(row.input).value;
   const automation = automationIn(source);
   const steps = graphOf(automation, progressOf(automation, run, events));
-  return { automation: { ...summaryOf(automation), version, event: event ? nameOfEvent(event) : null, steps } };
+  return { ended, automation: { ...summaryOf(automation), version, event: event ? nameOfEvent(event) : null, steps } };
 }
 
-export async function saveFile(call: Call, file: string, source: string, replaces?: number) {
+export async function saveFile(call: Call, file: string, source: string, replaces?: Replaced) {
   const { automation, version, isNew, switches } = await save(call, file, source, replaces);
   return { ...summaryOf(automation), version, isNew, switchedOn: switches.length };
 }
@@ -180,8 +183,9 @@ export async function turnOn(call: Call, name: string, typed: Typed) {
   return { name, ...switchView(await switchOn(call, automation, terms, { env: typed.env, network: call.network })) };
 }
 
-export async function turnOff(call: Call, name: string, typed: Typed) {
-  return (await switchOff(call, name, await termsFrom(call, typed, false, call.team.serviceOwner))).map(switchView);
+export async function turnOff(call: Call, name: string, typed: Typed & { switch?: string }) {
+  const terms = await termsFrom(call, typed, false, call.team.serviceOwner);
+  return (await switchOff(call, name, terms, typed.switch)).map(switchView);
 }
 
 /** It acts as whoever asks. A member starts only what was written to be started by hand, as it was written. */

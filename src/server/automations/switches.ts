@@ -122,13 +122,19 @@ export async function switchOn(call: Call, automation: Automation, terms: Terms,
 }
 
 /** Runs that are under way go on. */
-export async function switchOff(call: Call, name: string, { repository, channel }: Setting): Promise<SwitchRow[]> {
+export async function switchOff(
+  call: Call,
+  name: string,
+  { repository, channel }: Setting,
+  id?: string,
+): Promise<SwitchRow[]> {
   const { automations } = call.accounts.store;
   await editionNamed(call, name);
   const rows = await automations.switches({
     automation: name,
     ...(repository && { repository: repositoryKey(repository) }),
     ...(channel && { channel: channelKey(channel) }),
+    ...(id !== undefined && { id }),
   });
   for (const row of rows) {
     await audit(call, name, `switched off ${placeOf(row)}`.trim());
@@ -137,15 +143,22 @@ export async function switchOff(call: Call, name: string, { repository, channel 
   return rows;
 }
 
+/** What an editor began with. */
+export interface Replaced {
+  name: string;
+  version: number;
+}
+
 /** A version that could not run where the automation is on is refused. So is one that `replaces` any but the latest. */
-export async function save(call: Call, file: string, source: string, replaces?: number) {
+export async function save(call: Call, file: string, source: string, replaces?: Replaced) {
   const { automations } = call.accounts.store;
   const automation = await checkSource(call, file, source);
   const { name } = automation;
   const [before] = await automations.latest(name);
   if (!before && isBuiltIn(name))
     throw usageFailure(`${name} is the name of a built-in automation.`, "Give yours another.");
-  if (before && replaces !== undefined && replaces !== before.version) throw savedMeanwhile(before, replaces);
+  if (before && replaces && (replaces.name !== name || replaces.version !== before.version))
+    throw savedMeanwhile(before, replaces);
   const switches = await automations.switches({ automation: name });
   for (const row of switches) {
     try {
@@ -174,9 +187,9 @@ export async function save(call: Call, file: string, source: string, replaces?: 
   return { automation, ...saved, switches };
 }
 
-function savedMeanwhile({ name, version }: { name: string; version: number }, replaces: number): Failure {
+function savedMeanwhile({ name, version }: Replaced, replaces: Replaced): Failure {
   const [message, fix] =
-    replaces === 0
+    replaces.name !== name
       ? [`There is an automation called ${name} already.`, "Give this one another name, or edit that one."]
       : [`Version ${version} of ${name} was saved while you were editing.`, "Read it, and bring your changes into it."];
   return new Failure({ code: "saved-meanwhile", message, fix });
