@@ -18,7 +18,7 @@ export async function buildDashboard(root: string) {
     entryPoints: ["web/main.tsx", "web/theme.ts"],
     ...{ bundle: true, splitting: true, minify: true, format: "esm", jsx: "automatic" },
     target: ["chrome123", "firefox120", "safari17.5"],
-    loader: { ".woff2": "file", ".svg": "file" },
+    loader: { ".woff2": "file", ".svg": "file", ".yaml": "text" },
     ...{ outdir: "assets", publicPath: "/assets", entryNames: "[name]-[hash]" },
     ...{ write: false, metafile: true, legalComments: "none", logLevel: "silent" },
   });

@@ -1,4 +1,4 @@
-import { Inbox, type LucideIcon } from "lucide-react";
+import { ChartColumn, CirclePlay, Inbox, type LucideIcon, Radio, ScrollText, Settings, Workflow } from "lucide-react";
 import type { FunctionComponent } from "react";
 
 export interface PageEntry {
@@ -22,6 +22,60 @@ export const PAGES: PageEntry[] = [
   // Sessions and changes
 
   // Runs and automations
+  { path: "/runs", load: () => import("./pages/runs/runs.tsx"), nav: { label: "Runs", icon: CirclePlay, key: "r" } },
+  { path: "/runs/$id", load: () => import("./pages/runs/run.tsx") },
+  {
+    path: "/automations",
+    load: () => import("./pages/automations/automations.tsx"),
+    nav: { label: "Automations", icon: Workflow, key: "a" },
+  },
+  {
+    path: "/automations/-/new",
+    load: () => import("./pages/automations/edit.tsx"),
+    find: { label: "New automation", for: "admins" },
+  },
+  { path: "/automations/$name", load: () => import("./pages/automations/automation.tsx") },
+  { path: "/automations/$name/edit", load: () => import("./pages/automations/edit.tsx") },
+  { path: "/events", load: () => import("./pages/events/events.tsx"), nav: { label: "Events", icon: Radio, key: "e" } },
 
   // Spending, the audit and settings
+  {
+    path: "/spending",
+    load: () => import("./pages/spending/spending.tsx"),
+    nav: { label: "Spending", icon: ChartColumn, key: "p", group: "Manage" },
+  },
+  {
+    path: "/audit",
+    load: () => import("./pages/audit/audit.tsx"),
+    nav: { label: "Audit", icon: ScrollText, key: "u", group: "Manage" },
+  },
+  {
+    path: "/settings",
+    load: () => import("./pages/settings/connections.tsx"),
+    nav: { label: "Settings", icon: Settings, key: ",", group: "Manage" },
+  },
+  {
+    path: "/settings/connections",
+    load: () => import("./pages/settings/connections.tsx"),
+    find: { label: "Connections" },
+  },
+  { path: "/settings/models", load: () => import("./pages/settings/models.tsx"), find: { label: "Models" } },
+  { path: "/settings/profiles", load: () => import("./pages/settings/profiles.tsx"), find: { label: "Profiles" } },
+  {
+    path: "/settings/repositories",
+    load: () => import("./pages/settings/repositories.tsx"),
+    find: { label: "Repositories" },
+  },
+  { path: "/settings/passkeys", load: () => import("./pages/settings/passkeys.tsx"), find: { label: "Passkeys" } },
+  { path: "/settings/keys", load: () => import("./pages/settings/keys.tsx"), find: { label: "Keys", for: "servers" } },
+  {
+    path: "/settings/people",
+    load: () => import("./pages/settings/people.tsx"),
+    find: { label: "People", for: "servers" },
+  },
+  {
+    path: "/settings/limits",
+    load: () => import("./pages/settings/limits.tsx"),
+    find: { label: "Limits", for: "servers" },
+  },
 ];

@@ -1,14 +1,17 @@
 export { reveal } from "../../src/platform/reveal.ts";
+export { ActingChoice, useActing } from "./acting.tsx";
 export { pathTo, usePathParam, useSearchParam } from "./address.ts";
 export { Avatar, Badge, Emblem, Status, type Tone } from "./badge.tsx";
 export { Button, LinkButton } from "./button.tsx";
 export { classes } from "./classes.ts";
 export { CodeBlock, Command, CopyButton } from "./code.tsx";
+export { costOf } from "./cost.ts";
 export { ConfirmButton, Dialog } from "./dialog.tsx";
 export { Field, Form, SearchBox, Segmented, Switch } from "./form.tsx";
 export { capitalised, compact, duration, money, plural } from "./format.ts";
 export { ExternalLink, Link, useGo } from "./link.tsx";
 export { Markdown } from "./markdown.tsx";
+export { More } from "./more.tsx";
 export { Card, Facts, Page, Section, Stats, Tabs } from "./page.tsx";
 export { Empty, Loaded, Loading, Notice, ProblemNote, Trouble } from "./states.tsx";
 export { type Column, Table } from "./table.tsx";
