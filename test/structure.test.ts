@@ -140,6 +140,16 @@ describe.each([
   });
 });
 
+test("the dashboard knows no provider", () => {
+  const names = [...FORGE_MANIFESTS, ...CHAT_MANIFESTS].flatMap(({ id, title }) => [id, title ?? id]);
+  const named = [...names, ...PROVIDER_IDS].filter((name) => !AMBIGUOUS_IDS.includes(name.toLowerCase()));
+  const knowing = new RegExp(`\\b(${named.join("|")})\\b|src/providers/`, "i");
+  const files = globSync("web/**/*.{ts,tsx,css}");
+  expect(files.length).toBeGreaterThan(0);
+  expect(files.filter((path) => knowing.test(readFileSync(path, "utf8")))).toEqual([]);
+  expect([knowing.test('kind === "gitea"'), knowing.test("git push")]).toEqual([true, false]);
+});
+
 test("every property is awaited, since one that is not cannot fail its test", () => {
   const unawaited = (text: string) => /(?<!(?:await|return|=>)\s+)\bfc\.assert\(/.test(text);
   const tests = globSync("{src,test}/**/*.test.ts").filter((path) => path !== "test/structure.test.ts");

@@ -13,7 +13,14 @@ export function fieldsOf({ action, repository, target, base, heads = [], method 
 export type LineKind = "added" | "removed" | "heading" | "plain";
 
 export function linesOfDetail(detail: string): { kind: LineKind; text: string }[] {
-  return revealLines(detail).map((text) => ({ kind: kindOf(text), text }));
+  return revealLines(detail).map((text, at, all) => ({ kind: namesFiles(all, at) ? "plain" : kindOf(text), text }));
+}
+
+/** The pair of lines before a file's first hunk. Inside a hunk, the same pair is a removal and an addition. */
+function namesFiles(lines: string[], at: number): boolean {
+  const first = lines[at]?.startsWith("+++ ") ? at - 1 : at;
+  const [before = "", from = "", to = ""] = lines.slice(Math.max(first - 1, 0), first + 2);
+  return /^(index|diff --git) /.test(before) && from.startsWith("--- ") && to.startsWith("+++ ");
 }
 
 function kindOf(line: string): LineKind {

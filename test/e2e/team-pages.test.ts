@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { newDevice, startBrowser } from "../support/approving.ts";
+import { PAGES } from "../../web/pages.ts";
+import { startBrowser } from "../support/approving.ts";
+import { newTab } from "../support/dashboard.ts";
 import { developer } from "../support/developer.ts";
 import { forwardTo, serve } from "../support/front.ts";
 import { PASSWORD, startGitea } from "../support/gitea.ts";
@@ -12,9 +14,11 @@ const URL = "https://purser.test";
 const LINK = /https:\/\/purser\.test\/(approve\/[\da-f-]+|enrol)\/[\da-f]{32}/;
 
 test.skipIf(!peer("gitea") || !peer("chromium"))(
-  "a team goes from the first link to an approval, signing in at its forge",
+  "a team goes from the first link to an approved merge, and no member sees or approves another's work",
+  { timeout: 240_000 },
   async () => {
     const operator = developer({ name: "operator" });
+    operator.write(`${operator.purserHome}/config.toml`, "settle_seconds = 0\n");
     const advance = movableClock(operator);
     const [gitea, browser, server] = await Promise.all([startGitea(), startBrowser(), startBareServer(operator, URL)]);
     await serve("purser.test", forwardTo(server.port));
@@ -22,18 +26,9 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     const application = { name: "Purser", redirect_uris: [`${URL}/sign-in/callback`], confidential_client: true };
     const { client_id, client_secret } = await gitea.api("POST", "/user/applications/oauth2", application, "first");
 
-    const complaints: string[] = [];
     async function newVisitor(login: string) {
-      const device = await newDevice(browser);
-      const { page, press } = device;
-      page.on(
-        "console",
-        (message) =>
-          page.url().startsWith(URL) &&
-          /Content Security|Trusted/.test(message.text()) &&
-          complaints.push(message.text()),
-      );
-      const sees = (text: string) => page.getByText(text).first().waitFor();
+      const tab = await newTab(browser, URL);
+      const { page, press } = tab;
       async function atTheForge() {
         await page.getByRole("link", { name: `Sign in with ${gitea.host}` }).click();
         await page.locator("#user_name").fill(login);
@@ -41,7 +36,17 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
         await page.locator("#password").press("Enter");
         await press("Authorize Application");
       }
-      return { ...device, sees, atTheForge };
+      const isIn = () => page.getByLabel("Sidebar").getByText(login).waitFor();
+      /** As the dashboard's own script calls it. */
+      const call = (path: string, body?: object) =>
+        page.evaluate(
+          async ([path, body]) => {
+            const reply = await fetch(path, { headers: { "purser-page": "1" }, ...(body && { method: "POST", body }) });
+            return (await reply.json()).error?.code ?? "allowed";
+          },
+          [path, body && JSON.stringify(body)],
+        );
+      return { ...tab, atTheForge, isIn, call };
     }
 
     const admin = await newVisitor("first");
@@ -52,12 +57,16 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     await admin.page.getByLabel("Client id").fill(client_id);
     await admin.press("Continue");
     await admin.sees("Choose its kind");
+    await admin.check("setup");
     await admin.page.getByLabel("Its kind").selectOption("Gitea");
     await admin.page.getByLabel("Client secret").fill(` ${client_secret} `);
     await admin.press("Continue");
     await admin.sees("becomes the first admin");
+    await admin.audit("onward");
     await admin.atTheForge();
-    await admin.page.getByLabel("Sidebar").getByText("first").waitFor();
+    await admin.isIn();
+    await admin.sees("Admit your team");
+    await admin.check("first-steps");
     expect(await admin.page.context().cookies(URL)).toMatchObject([
       { name: "__Host-purser", httpOnly: true, secure: true },
     ]);
@@ -75,21 +84,25 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     const [, where, code] = /Open (\S+) and enter the code (\S+)/.exec(login.output.stderr);
     await admin.page.goto(where);
     await admin.page.getByLabel("Code").fill(code);
-    await admin.sees("Enter the code");
+    await admin.audit("device");
     await admin.press("Continue");
     await admin.sees("Let this terminal act as you?");
+    await admin.audit("device-answer");
     await admin.press("Sign it in");
     expect((await login.done).stdout).toBe(`Signed in to ${URL} as first, an admin.\n`);
 
     const member = await newVisitor("second");
-    await member.page.goto(URL);
+    await member.page.goto(`${URL}/audit?search=a%20b`);
     await member.sees("whom its admins have admitted");
+    await member.check("sign-in");
     await member.atTheForge();
     await member.sees("second is not a member");
+    await member.audit("not-a-member");
     await outputOf(laptop.purser(["members", "add", "second"]));
     await member.page.getByRole("link", { name: "Back" }).click();
     await member.page.getByRole("link", { name: /^Sign in/ }).click();
-    await member.page.getByLabel("Sidebar").getByText("second").waitFor();
+    await member.isIn();
+    expect(member.page.url()).toBe(`${URL}/audit?search=a%20b`);
 
     // Nobody started this session, so an admin answers for it.
     await outputOf(laptop.purser(["service", "login", gitea.host, "--with-token"], { input: first.token }));
@@ -104,16 +117,77 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     expect(link, asked.stderr).toMatch(LINK);
     await member.page.goto(link);
     await member.sees("There is no approval");
-    await admin.page.goto(link);
-    await admin.sees("release");
+    await admin.open("/");
+    await admin.page.getByRole("listitem").filter({ hasText: "Service account" }).getByText("release").waitFor();
     await admin.approve(link);
     expect(await laptop.purser(["service", "approvals", "wait", id])).toMatchObject({ code: 0 });
 
     const adding = laptop.start(["purser", "passkey", "add"]);
     await adding.waitFor(LINK);
     await admin.page.goto(LINK.exec(adding.output.stderr)[0]);
+    await admin.sees("Add a passkey called");
+    await admin.check("enrolment");
     await admin.press("Create the passkey");
     expect(await adding.done).toMatchObject({ code: 0 });
+
+    await gitea.addFile("first/app", "cart.js", "export const total = (cents) => cents / 100;\n", "cents");
+    const change = await gitea.createPullRequest("first/app", "first", "cents", { title: "Add up the cart in cents" });
+    const isMerged = async () => (await gitea.api("GET", `/repos/first/app/pulls/${change.number}`)).merged;
+    const merging = laptop.start(["purser", "do", `merge ${change.html_url}`, "--yes"]);
+    await merging.waitFor(LINK);
+    const [asking] = JSON.parse(await outputOf(laptop.purser(["approvals", "--json"])));
+    const [run] = JSON.parse(await outputOf(laptop.purser(["runs", "--json"])));
+
+    for (const path of ["/", "/runs", "/sessions", "/changes", "/audit"]) {
+      await member.open(path);
+      expect(await member.page.textContent("body"), path).not.toMatch(/first\/app|cart in cents|chore/);
+    }
+    await member.open(asking.link);
+    await member.sees("There is no approval");
+    await member.audit("not-yours");
+    const tries = {
+      [`${asking.link}/view`]: [undefined, "no-such-approval"],
+      [`${asking.link}/challenge`]: [{}, "no-such-approval"],
+      [`${asking.link}/approve`]: [{}, "no-such-approval"],
+      [`${asking.link}/deny`]: [{}, "no-such-approval"],
+      "/api/v1/approvals/approve": [{ ids: [asking.id] }, "no-such-approval"],
+      [`/api/v1/runs/${run.id}`]: [undefined, "no-such-run"],
+      [`/api/v1/runs/${run.id}/cancel`]: [{}, "no-such-run"],
+      "/api/v1/sessions?all=true": [undefined, "admins-only"],
+      "/api/v1/audit?all=true": [undefined, "admins-only"],
+      "/api/v1/inbox": [undefined, "allowed"],
+    };
+    for (const [path, [body, answer]] of Object.entries(tries))
+      expect(await member.call(path, body), path).toBe(answer);
+
+    // Another site can make the admin's browser send its cookie, and gets nothing by it.
+    const [{ name, value }] = await admin.page.context().cookies(URL);
+    const forged = (headers: object) =>
+      fetch(`${URL}/api/v1/approvals/deny`, {
+        ...{ method: "POST", body: JSON.stringify({ ids: [asking.id] }) },
+        headers: { cookie: `${name}=${value}`, ...headers },
+      }).then(({ status }) => status);
+    const elsewhere = { origin: "https://elsewhere.test" };
+    for (const headers of [{}, { origin: URL }, elsewhere, { ...elsewhere, "purser-page": "1" }])
+      expect(await forged(headers)).toBe(401);
+    expect(await admin.call("/api/v1/approvals/approve", { ids: [asking.id] })).toBe("passkey-needed");
+    expect(await isMerged()).toBe(false);
+
+    await admin.open("/");
+    await admin.sees("Waiting for you");
+    await admin.check("team-inbox");
+    await admin.follow(/Add up the cart in cents/);
+    await admin.sees(change.head.sha);
+    await admin.check("team-approval");
+    await admin.press("Approve with a passkey");
+    await admin.sees("Approved.");
+    expect([(await merging.done).code, await isMerged()]).toEqual([0, true]);
+
+    for (const { path } of PAGES.filter(({ path }) => !path.includes("$"))) {
+      await admin.open(path);
+      await admin.audit(`tour${path.replaceAll("/", "-")}`);
+      expect(await admin.page.getByRole("alert").allTextContents(), path).toEqual([]);
+    }
 
     const renewals = () => gitea.requests.filter(({ url }) => url.endsWith("/access_token")).length;
     const before = renewals();
@@ -124,6 +198,6 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     await member.page.goto(URL);
     await member.press("Sign out");
     await member.sees("whom its admins have admitted");
-    expect(complaints).toEqual([]);
+    expect(await member.call("/api/v1/inbox")).toBe("no-key");
   },
 );

@@ -43,6 +43,16 @@ export async function newTab(browser, origin: string) {
       [document.documentElement, document.querySelector("main")].some((box) => box.scrollWidth > box.clientWidth),
     );
 
+  const { PURSER_TEST_SHOTS: folder } = process.env;
+  const shoot = (name: string) => folder && page.screenshot({ path: `${folder}/${name}.png` });
+
+  /** Holds the page as it stands to axe's rules. No script may have failed, or been refused by the policy. */
+  async function audit(name: string) {
+    await settled();
+    await shoot(`${name}-light`);
+    expect([...(await violations()), ...complaints.splice(0)], name).toEqual([]);
+  }
+
   return {
     ...device,
     origin,
@@ -52,25 +62,18 @@ export async function newTab(browser, origin: string) {
     },
     sees: (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor(),
     follow: (name: string | RegExp) => page.getByRole("link", { name }).first().click(),
-    /**
-     * Holds the page as it stands to axe's rules, in light and dark, and to a phone's width. No script may have failed or
-     * been refused. With PURSER_TEST_SHOTS, a picture of each is left in that folder.
-     */
+    audit,
+    /** As `audit`, and also in the dark and at a phone's width. */
     async check(name: string) {
-      const { PURSER_TEST_SHOTS: folder } = process.env;
-      const shoot = (look: string) => folder && page.screenshot({ path: `${folder}/${name}-${look}.png` });
-      await settled();
-      await shoot("light");
-      const found = await violations();
+      await audit(name);
       await page.emulateMedia({ colorScheme: "dark" });
-      await shoot("dark");
-      found.push(...(await violations({ runOnly: ["color-contrast"] })));
+      await shoot(`${name}-dark`);
+      expect(await violations({ runOnly: ["color-contrast"] }), `${name}, in the dark`).toEqual([]);
       await page.emulateMedia({ colorScheme: "light" });
       await page.setViewportSize(PHONE);
-      await shoot("phone");
+      await shoot(`${name}-phone`);
       await expect.poll(overflows, { message: `${name} is too wide for a phone` }).toBe(false);
       await page.setViewportSize(DESK);
-      expect([...found, ...complaints.splice(0)], name).toEqual([]);
     },
   };
 }

@@ -6,6 +6,7 @@ import {
   AS_SERVICE,
   BROWSER_HEADER,
   BROWSER_PROTOCOL,
+  DAEMON_LEAVING,
   type ErrorBody,
   requestFor,
 } from "../../src/server/api/protocol.ts";
@@ -31,6 +32,10 @@ const UNREACHABLE: Problem = {
   message: onServer ? "The server cannot be reached." : "Purser is not running.",
   fix: onServer ? "Check your connection, and try again." : "Run purser ui to start it.",
 };
+
+/** The next try may well work, so what a page already shows is worth keeping. */
+export const isPassing = (error: unknown) =>
+  ["unreachable", DAEMON_LEAVING, "store-failed", "internal"].includes(problemOf(error).code);
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof Failure) return error.problem;

@@ -1,6 +1,6 @@
 import { keepPreviousData, QueryCache, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 import { toast, toastProblem } from "../ui/toasts.tsx";
-import { call, type Input, type Operation, type Output, problemOf } from "./client.ts";
+import { call, type Input, isPassing, type Operation, type Output, problemOf } from "./client.ts";
 import { onServer } from "./page.ts";
 import { onceApproved } from "./seeking.ts";
 
@@ -19,7 +19,7 @@ export const queries: QueryClient = new QueryClient({
   }),
   defaultOptions: {
     // The daemon may be on this machine, so the browser's idea of being offline says nothing.
-    queries: { networkMode: "always", retry: (tries, error) => tries < 1 && problemOf(error).code === "unreachable" },
+    queries: { networkMode: "always", retry: (tries, error) => tries < 1 && isPassing(error) },
     mutations: { networkMode: "always" },
   },
 });

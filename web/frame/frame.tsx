@@ -1,6 +1,7 @@
 import { Outlet, useLocation, useMatches } from "@tanstack/react-router";
 import { Menu, Search } from "lucide-react";
 import { lazy, Suspense, useEffect, useRef, useState } from "react";
+import { isPassing } from "../api/client.ts";
 import { onServer, problemOf, useApi } from "../api/index.ts";
 import { isSignedOut } from "../api/queries.ts";
 import { sought } from "../api/seeking.ts";
@@ -54,7 +55,7 @@ function SignedIn() {
   const close = () => setOverlay(undefined);
   const inbox = useApi("get /inbox", {}, { live: 4000 });
   const waiting = inbox.data ? inbox.data.approvals.length + inbox.data.questions.length : 0;
-  const trouble = inbox.error && problemOf(inbox.error);
+  const trouble = inbox.error && isPassing(inbox.error) && problemOf(inbox.error);
   const approval = sought.useValue();
   const main = useMainFocus();
   useShortcuts(setOverlay);
@@ -74,7 +75,7 @@ function SignedIn() {
       <Sidebar waiting={waiting} show={setOverlay} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which the keyboard must be able to do */}
       <main ref={main} tabIndex={0}>
-        {trouble?.code === "unreachable" && (
+        {trouble && (
           <div className="offline" role="status">
             <Notice tone="warn" title={trouble.message}>
               What you see may be out of date. {onServer ? "Reconnecting…" : trouble.fix}

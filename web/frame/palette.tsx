@@ -26,7 +26,7 @@ function useFound(search: string): Choice[] {
   if (!enabled) return [];
   return [
     ...sessions.map(({ name, title }) => ({
-      ...{ label: title ?? name, icon: SquareTerminal, hint: `Session ${name}` },
+      ...{ label: title ?? name, icon: SquareTerminal, hint: title ? `Session ${name}` : "Session" },
       choose: () => go(pathTo`/sessions/${name}`),
     })),
     ...runs.map(({ id, title }) => ({

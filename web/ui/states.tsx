@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, CircleCheck, Info, type LucideIcon, RotateCw, SearchX, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { problemOf } from "../api/client.ts";
+import { isPassing, problemOf } from "../api/client.ts";
 import { Button } from "./button.tsx";
 import { Command } from "./code.tsx";
 
@@ -90,7 +90,6 @@ export function Trouble({ error, retry }: { error: unknown; retry?(): unknown })
 /** Draws a query's answer, or that it is loading, or why it failed. An answer outlasts a lost connection. */
 export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; children(data: T): ReactNode }) {
   const { data, error, refetch } = query;
-  const isPassing = error && ["unreachable", "daemon-leaving", "internal"].includes(problemOf(error).code);
-  if (error && !(isPassing && data !== undefined)) return <Trouble error={error} retry={refetch} />;
+  if (error && !(isPassing(error) && data !== undefined)) return <Trouble error={error} retry={refetch} />;
   return data === undefined ? <Loading /> : children(data);
 }

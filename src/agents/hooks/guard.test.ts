@@ -213,6 +213,7 @@ describe("the agent cannot speak for the user", () => {
     "purser passkey add",
     "purser passkey remove laptop",
     "purser authority lower",
+    "purser ui --no-open",
     "purser setup --remove",
     "~/purser/own-agent/purser-launcher setup --remove",
     "gh pr review 3 --approve",
