@@ -130,7 +130,7 @@ async function finish(
   if (unauthorized && !ticket) throw rejected(exchange, outgoing);
 
   if (succeeded(reply.status)) {
-    const updates = actions.filter(({ update }) => update && update.change !== "update");
+    const updates = actions.filter(({ update }) => update);
     if (updates.length > 0) {
       const changed = meaning.changedRefs?.(reply.body);
       const done = updates.filter(({ update }) => !changed || changed.includes(update?.ref ?? ""));

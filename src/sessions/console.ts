@@ -109,6 +109,7 @@ export class SessionConsole {
       if (this.#ending !== undefined) return;
       if (role === "first" && (!this.hasTerminal || this.#options.endsWithClient)) this.#abandon();
     });
+    if (role === "join") this.#tellSize(client);
     if (role !== "first") await this.#catchUp(client, role);
     if (client.destroyed) return;
     if (this.#ending !== undefined) return this.#sendEnd(client, this.#ending);
@@ -155,6 +156,11 @@ export class SessionConsole {
     for (const client of this.#clients) this.#sendEnd(client, ending);
   }
 
+  /** A browser lays the screen out at the session's size, where a terminal imposes its own. */
+  #tellSize(client: Duplex): void {
+    if (this.#size) writeFrame(client, "resize", JSON.stringify(this.#size));
+  }
+
   #sendEnd(client: Duplex, ending: string): void {
     writeFrame(client, "end", ending);
     client.end().resume();
@@ -184,6 +190,7 @@ export class SessionConsole {
     if (kind === "resize" && this.hasTerminal) {
       this.#size = terminalSizeSchema.parse(JSON.parse(payload.toString()));
       this.#process.resize(this.#size);
+      if (this.#ending === undefined) for (const each of this.#clients) this.#tellSize(each);
     }
     if (kind === "input" && input.writable) {
       // Each piece is acknowledged once taken, so the client can hold back without its signals being stuck behind it.

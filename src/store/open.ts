@@ -6,6 +6,7 @@ import { AuditLog } from "./audit.ts";
 import { AutomationStore } from "./automations.ts";
 import { BranchStore } from "./branches.ts";
 import { takeCensus } from "./census.ts";
+import { ChangeStore } from "./changes.ts";
 import { ChatTurnStore } from "./chat-turns.ts";
 import { CredentialStore } from "./credentials.ts";
 import { DailyUsageStore } from "./daily-usage.ts";
@@ -70,6 +71,7 @@ export async function openStore(location: StoreLocation) {
     automations: new AutomationStore(db),
     branches: new BranchStore(db),
     census: () => takeCensus(db),
+    changes: new ChangeStore(db),
     chatTurns: new ChatTurnStore(db),
     credentials: new CredentialStore(db),
     dailyUsage: new DailyUsageStore(db),

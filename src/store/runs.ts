@@ -207,6 +207,16 @@ export class RunStore {
     }));
   }
 
+  /** The run that adopted it. */
+  ofSession(session: string): Promise<Pick<RunRow, "id" | "title"> | undefined> {
+    return this.#db
+      .selectFrom("run_sessions")
+      .innerJoin("runs", "runs.id", "run_sessions.run")
+      .select(["id", "title"])
+      .where("session", "=", session)
+      .executeTakeFirst();
+  }
+
   async adopt(run: string, session: string): Promise<void> {
     await this.#db
       .insertInto("run_sessions")

@@ -69,6 +69,33 @@ export interface Tables {
     tokens: number;
   };
   created_branches: { family: string; connection: string; path: string; branch: string };
+  changes: {
+    id: Generated<number>;
+    owner: string;
+    key: string;
+    state: "open" | "closed" | "merged";
+    /** What a search looks in. */
+    words: string;
+    content: string;
+    active_at: number;
+    seen_at: number;
+  };
+  /** What the forge has accepted from sessions. A row outlasts its session. */
+  pushes: {
+    id: Generated<number>;
+    owner: string;
+    connection: string;
+    path: string;
+    branch: string;
+    commit: string | null;
+    session_id: string;
+    session: string;
+    family: string;
+    time: number;
+    /** The key of the change that the branch heads, once that is known, and when the forge was last asked. */
+    change: string | null;
+    looked_at: number;
+  };
   people: { owner: string; authority: string };
   members: {
     owner: string;

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { Hosts } from "../../hosts/hosts.ts";
 import { isAdmin, isRemote, LOCAL_PERSON, type Principal } from "../../identity/principal.ts";
@@ -64,20 +65,30 @@ type Asking = Pick<Call, "accounts" | "principal">;
 /** The calls that the audit already shows to have reached somebody else's session. */
 const audited = new WeakSet<Asking>();
 
+/** Which admin has which session's page open. It asks every few seconds, and is audited once in this long. */
+const watching = new LRUCache<string, true>({ max: 1000, ttl: 10 * 60_000 });
+
 /** An admin names somebody else's session as `login/name`. Its owner's audit then shows that they did. */
-async function othersSession(call: Asking, login: string, name: string): Promise<SessionRecord | undefined> {
+async function othersSession(
+  call: Asking,
+  login: string,
+  name: string,
+  polled: boolean,
+): Promise<SessionRecord | undefined> {
   const { accounts, principal } = call;
   const [record] = await accounts.store.sessions.where({ owner: await ownerNamed(accounts.store, login), name });
   // The operator's sessions are of this machine's own checkouts, under its own sign-ins.
   if (!record || (isRemote(principal) && record.owner === LOCAL_PERSON.owner)) return undefined;
-  if (record.owner !== principal.owner && !audited.has(call)) {
+  const watch = `${principal.kind === "person" && principal.member?.owner} ${record.id}`;
+  if (record.owner !== principal.owner && !audited.has(call) && !(polled && watching.has(watch))) {
     audited.add(call);
+    if (polled) watching.set(watch, true);
     await recordChange(accounts, principal, "admin-access", name, record);
   }
   return record;
 }
 
-export async function sessionNamed(call: Asking, name: string): Promise<SessionRecord> {
+export async function sessionNamed(call: Asking, name: string, { polled = false } = {}): Promise<SessionRecord> {
   const { accounts, principal } = call;
   const [, login, theirs = ""] = (isAdmin(principal) && /^(.+)\/(.+)$/.exec(name)) || [];
   const candidates =
@@ -85,7 +96,7 @@ export async function sessionNamed(call: Asking, name: string): Promise<SessionR
       ? await accounts.store.sessions.where({ owner: principal.owner, name })
       : await visibleSessions(call);
   const record = login
-    ? await othersSession(call, login, theirs).catch(unlessUnknown)
+    ? await othersSession(call, login, theirs, polled).catch(unlessUnknown)
     : candidates.find((each) => each.name === name);
   if (record) return record;
   throw new Failure({

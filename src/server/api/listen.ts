@@ -90,6 +90,10 @@ async function attach(
       fix: `See purser logs ${name} and purser diff ${name}.`,
     });
   }
+  if (request.headers.upgrade?.toLowerCase() === "websocket") {
+    const { acceptBrowser } = await import("./browser-terminal.ts");
+    return acceptBrowser(request, socket, (client) => host.attach(record.id, { role: "join", shell }, client));
+  }
   switchToFrames(socket, record.node, console.hasTerminal);
   await host.attach(record.id, { role, shell, ticket }, socket);
 }

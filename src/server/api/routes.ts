@@ -4,6 +4,7 @@ import { approvalRoutes } from "./approval-routes.ts";
 import { auditExportRoutes } from "./audit-export.ts";
 import { authorityRoutes } from "./authority-routes.ts";
 import { automationRoutes } from "./automation-routes.ts";
+import { changeRoutes } from "./change-routes.ts";
 import { chatRoutes } from "./chat-routes.ts";
 import { dashboardRoutes } from "./dashboard-routes.ts";
 import { eventRoutes } from "./event-routes.ts";
@@ -20,6 +21,7 @@ import { projectRoutes } from "./project-routes.ts";
 import { returnRoutes } from "./return-routes.ts";
 import { reviewRoutes } from "./review-routes.ts";
 import { runRoutes } from "./run-routes.ts";
+import { sessionDetailRoutes } from "./session-detail-routes.ts";
 import { sessionRoutes } from "./session-routes.ts";
 import { settingRoutes } from "./setting-routes.ts";
 import { signInRoutes } from "./sign-in-routes.ts";
@@ -33,6 +35,8 @@ import { workRoutes } from "./work-routes.ts";
 
 export const ROUTES = {
   ...sessionRoutes,
+  ...sessionDetailRoutes,
+  ...changeRoutes,
   ...returnRoutes,
   ...agentRoutes,
   ...workRoutes,

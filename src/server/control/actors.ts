@@ -21,6 +21,7 @@ import type { Evidence } from "../../roles/evidence.ts";
 import type { ForgeClient, Secret } from "../../roles/provider.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import { type Accounts, FOR_WRITING, type Holder } from "./accounts.ts";
+import { remembering } from "./known-changes.ts";
 import { underLimits } from "./member-limits.ts";
 
 /** All that it takes to make an `Actor`, as plain data. */
@@ -104,7 +105,10 @@ export class Actors {
     if (!forge) throw noForge(connection);
     const actor: Actor = {
       ...{ owner, session, connection, grant, login },
-      forge: { ...forge, evidence: async (change) => this.#withOwnReviews(await forge.evidence(change)) },
+      forge: remembering(this.#accounts.store.changes, owner, connection, {
+        ...forge,
+        evidence: async (change) => this.#withOwnReviews(await forge.evidence(change)),
+      }),
       hasEnded: async () =>
         session !== undefined &&
         (await this.#accounts.store.sessions.where({ id: session.id, state: "running" })).length === 0,

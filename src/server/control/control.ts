@@ -7,6 +7,7 @@ import { actingAs } from "./actors.ts";
 import { authorize } from "./authorize.ts";
 import type { Broker } from "./broker.ts";
 import { heldAmong } from "./held-credentials.ts";
+import { rememberPushes } from "./known-changes.ts";
 import { isLive, leaseFor } from "./leases.ts";
 import { underLimits } from "./member-limits.ts";
 import { openSession } from "./opening.ts";
@@ -58,7 +59,9 @@ export function createControl(accounts: Accounts, broker: Broker): Control {
 
     async refsChanged(id, connection, done) {
       const record = await find(id);
-      if (record) await recordRefChanges(store.branches, record.family, connection, done);
+      if (!record) return;
+      await recordRefChanges(store.branches, record.family, connection, done);
+      await rememberPushes(store.changes, record, connection, done);
     },
 
     audit: (entries) => store.audit.append(entries),

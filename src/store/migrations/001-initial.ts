@@ -70,6 +70,21 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
     table("created_branches")
       .$call(required("text", "family", "connection", "path", "branch"))
       .addPrimaryKeyConstraint("created_branches_key", ["family", "connection", "path", "branch"]),
+    table("changes")
+      .$call(counter("id"))
+      .$call(required("text", "owner", "key", "state", "words", "content"))
+      .$call(required("bigint", "active_at", "seen_at"))
+      .addUniqueConstraint("changes_key", ["owner", "key"]),
+    db.schema.createIndex("changes_active").on("changes").columns(["owner", "active_at", "id"]),
+    db.schema.createIndex("changes_state").on("changes").columns(["owner", "state", "active_at", "id"]),
+    table("pushes")
+      .$call(counter("id"))
+      .$call(required("text", "owner", "connection", "path", "branch", "session_id", "session", "family"))
+      .$call(required("bigint", "time", "looked_at"))
+      .$call(optional("text", "commit", "change")),
+    db.schema.createIndex("pushes_change").on("pushes").columns(["owner", "change", "id"]),
+    db.schema.createIndex("pushes_branch").on("pushes").columns(["owner", "branch", "change"]),
+    db.schema.createIndex("pushes_session").on("pushes").columns(["owner", "session_id", "id"]),
     table("people")
       .$call(required("text", "owner", "authority"))
       .addPrimaryKeyConstraint("people_key", ["owner"]),
