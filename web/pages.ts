@@ -1,4 +1,15 @@
-import { ChartColumn, CirclePlay, Inbox, type LucideIcon, Radio, ScrollText, Settings, Workflow } from "lucide-react";
+import {
+  ChartColumn,
+  CirclePlay,
+  GitPullRequest,
+  Inbox,
+  type LucideIcon,
+  Radio,
+  ScrollText,
+  Settings,
+  SquareTerminal,
+  Workflow,
+} from "lucide-react";
 import type { FunctionComponent } from "react";
 
 export interface PageEntry {
@@ -20,6 +31,18 @@ export const PAGES: PageEntry[] = [
   { path: "/enrol/$token", load: () => import("./pages/approval/enrolment.tsx"), open: true },
 
   // Sessions and changes
+  {
+    path: "/sessions",
+    load: () => import("./pages/sessions/list.tsx"),
+    nav: { label: "Sessions", icon: SquareTerminal, key: "s" },
+  },
+  { path: "/sessions/$name", load: () => import("./pages/sessions/session.tsx") },
+  {
+    path: "/changes",
+    load: () => import("./pages/changes/list.tsx"),
+    nav: { label: "Changes", icon: GitPullRequest, key: "c" },
+  },
+  { path: "/changes/$connection/$", load: () => import("./pages/changes/change.tsx") },
 
   // Runs and automations
   { path: "/runs", load: () => import("./pages/runs/runs.tsx"), nav: { label: "Runs", icon: CirclePlay, key: "r" } },

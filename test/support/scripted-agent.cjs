@@ -23,6 +23,7 @@ function ask(method, params) {
 
 const ORDERS = {
   say: (text) => say(`${JSON.parse(`"${text}"`)}\n`),
+  tell: (json) => update(JSON.parse(json).sessionUpdate, JSON.parse(json)),
   async run(command) {
     const toolCall = { toolCallId: `call-${++count}`, title: command, kind: "execute", rawInput: { command } };
     update("tool_call", toolCall);
@@ -36,7 +37,7 @@ const ORDERS = {
     const [method, params] = text.split(/ (.*)/);
     say(`${method}: ${JSON.stringify(await ask(method, JSON.parse(params)))}\n`);
   },
-  async model() {
+  async model(quietly) {
     const { MODEL_URL, MODEL_KEY, MODEL } = process.env;
     const tools = [{ type: "function", function: { name: "bash", parameters: {} } }];
     const reply = await fetch(`${MODEL_URL}/chat/completions`, {
@@ -44,7 +45,8 @@ const ORDERS = {
       headers: { authorization: `Bearer ${MODEL_KEY}`, "content-type": "application/json" },
       body: JSON.stringify({ model: MODEL, stream: true, tools, messages: [{ role: "user", content: "Hello." }] }),
     });
-    say(`${reply.status} ${await reply.text()}\n`);
+    const text = await reply.text();
+    if (!quietly) say(`${reply.status} ${text}\n`);
   },
   offered: () => say(`${JSON.stringify(offered)}\n`),
   recall: () => say(`I was told: ${readFileSync(memory, "utf8").replaceAll("\n", "; ")}\n`),

@@ -84,7 +84,7 @@ export function Tabs({
   tabs,
 }: {
   label: string;
-  tabs: { to: string; label: string; count?: number; current?: boolean }[];
+  tabs: { to: string; label: string; count?: ReactNode; current?: boolean }[];
 }) {
   const { pathname } = useLocation();
   return (

@@ -1,0 +1,58 @@
+import { GitBranch, GitFork } from "lucide-react";
+import { Badge, Card, Command, Link, reveal, Section, useActing } from "../../ui/index.ts";
+import { pathToChange, type Standing, short, VERDICTS } from "./parts.tsx";
+
+type Stack = NonNullable<Standing["stack"]>;
+
+/** Top first, as it will land from the bottom up. Each layer's dot is its verdict but for the layers under it. */
+export function StackPicture({ stack, connection }: { stack: Stack; connection: string }) {
+  const { path, layers, forks, trunk, named, stranded } = stack;
+  const { query } = useActing();
+  const to = (number: number) => pathToChange({ connection, path, number }) + query;
+  const needsRestack = layers.some((layer) => layer.needsRestack);
+  return (
+    <Section title="Stack" count={layers.length}>
+      <Card flush>
+        <ol className="layers" aria-label="The stack, from its top to its trunk">
+          {forks.length > 0 && (
+            <li className="end">
+              <GitFork />
+              <span className="quiet">
+                Forks into{" "}
+                {forks.map(({ number, ref }) => (
+                  <Link key={number} to={to(number)} className="fork">
+                    {ref}
+                  </Link>
+                ))}
+              </span>
+            </li>
+          )}
+          {layers.toReversed().map(({ number, ref, title, inTurn, needsRestack }, at) => (
+            <li key={number} className={`tone-${VERDICTS[inTurn].tone}`}>
+              <span className="node" />
+              <Link to={to(number)} aria-current={number === named ? "page" : undefined}>
+                <span className="truncate">{reveal(title)}</span>
+                <span className="hint">
+                  {ref} · {VERDICTS[inTurn].word}
+                  {inTurn === "ready" && at < layers.length - 1 && " in its turn"}{" "}
+                  {needsRestack && <Badge tone="warn">needs a restack</Badge>}
+                </span>
+              </Link>
+            </li>
+          ))}
+          <li className="end">
+            <GitBranch />
+            <span className="row">
+              <strong className="truncate">{reveal(trunk.branch)}</strong>{" "}
+              <code className="hint">{short(trunk.commit)}</code>
+            </span>
+          </li>
+        </ol>
+      </Card>
+      {stranded && (
+        <p className="hint">The bottom layer is still based on the branch of {stranded}, which has merged.</p>
+      )}
+      <Command>{`purser stack ${needsRestack ? "restack" : "merge"} ${named}`}</Command>
+    </Section>
+  );
+}
