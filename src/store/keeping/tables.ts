@@ -43,6 +43,7 @@ export const TABLES: { [Name in keyof Tables]: Care<Name> } = {
   automation_state: { bound: "small" },
   automation_switches: { bound: "settings" },
   automation_versions: { bound: "settings" },
+  changes: { bound: { period: "runs", time: "active_at" } },
   chat_links: { bound: "settings" },
   chat_turns: { bound: { run: "run" } },
   connections: { bound: "settings" },
@@ -95,6 +96,7 @@ export const TABLES: { [Name in keyof Tables]: Care<Name> } = {
   organisations: { bound: "settings" },
   passkeys: { bound: "settings" },
   people: { bound: "settings" },
+  pushes: { bound: { period: "runs", time: "time" } },
   repositories: { bound: "settings" },
   review_ledgers: {
     bound: "small",
