@@ -93,6 +93,10 @@ export const COMMANDS: Record<string, Entry> = {
   chat: { summary: "Connect Slack or Mattermost", load: () => import("./commands/chat.ts") },
   webhook: { summary: "Add, list or remove the sources of events", load: () => import("./commands/webhook.ts") },
   events: { summary: "List, show, retry or poll for events", load: () => import("./commands/events.ts") },
+  retention: {
+    summary: "Show how long things are kept, or remove what is older",
+    load: () => import("./commands/retention.ts"),
+  },
   backup: { summary: "Write the store to a file", here: true, load: () => import("./commands/backup.ts") },
   restore: { summary: "Replace the store with a backup", here: true, load: () => import("./commands/restore.ts") },
   "master-key": {

@@ -49,7 +49,7 @@ export interface Opened<T> {
   value: T | undefined;
 }
 
-/** Credentials at rest. Nothing else sees the master key. */
+/** Credentials at rest. They are under the data key. */
 export class Vault {
   readonly #store: CredentialStore;
   readonly #key: Buffer;

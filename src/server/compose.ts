@@ -26,6 +26,7 @@ import { ownSite } from "./dashboard/own-site.ts";
 import { wakeWaitingRuns } from "./delivery/waiting.ts";
 import { Hooks } from "./events/hooks.ts";
 import { Inbox } from "./events/inbox.ts";
+import { expireNowAndThen, leaveIfReplaced } from "./keeping/upkeep.ts";
 import { Replicas, type Seat } from "./replicas/replicas.ts";
 import { tidyAfter } from "./run-leftovers.ts";
 import { Team } from "./team/team.ts";
@@ -43,7 +44,7 @@ export async function compose(
 ): Promise<{ services: Services; api: Api }> {
   const locations = locationsOf(env, paths.data);
   const store = await openStore(locations.store);
-  const { key } = await unlock(store.dataKey, env, paths.data);
+  const { key, generation } = await unlock(store.dataKey, env, paths.data);
   const upstreams = new Upstreams();
   const accounts = new Accounts(
     store,
@@ -106,6 +107,8 @@ export async function compose(
   events.subscribe("chat", (event) => onChatEvent(services, event));
   announceApprovals(services);
   wakeWaitingRuns(services);
+  expireNowAndThen(services);
+  leaveIfReplaced(services, generation);
   return { services, api };
 }
 

@@ -25,6 +25,18 @@ function isServerChoice(typed: string): boolean {
   }
 }
 
+const days = (least: number, usual: number) => {
+  const error = `must be a whole number of days from ${least}, or "forever"`;
+  return z.union([z.int().min(least, error), z.literal("forever")], error).default(usual);
+};
+
+const retentionSchema = z.strictObject({
+  sessions_days: days(1, 90),
+  /** A run that failed can be retried for a week. */
+  runs_days: days(7, 90),
+  audit_days: days(1, 365),
+});
+
 const userConfigSchema = z.strictObject({
   /** The CLI's alone: the server that it asks unless told otherwise. */
   server: z
@@ -44,6 +56,7 @@ const userConfigSchema = z.strictObject({
   authority: z.string().trim().toLowerCase().pipe(z.enum(AUTHORITIES)).optional(),
   settle_seconds: z.number().min(0).max(3600).default(60),
   poll_seconds: z.number().min(1).max(86_400).default(60),
+  retention: retentionSchema.prefault({}),
   profiles: z.record(lowerCaseName, profileSchema).default({}),
   agents: z.record(lowerCaseName, configuredAgentSchema).default({}),
   prices: z.record(z.string(), priceSchema).default({}),

@@ -16,6 +16,7 @@ import { EventStore } from "./events.ts";
 import { HookStore } from "./hooks.ts";
 import { InboxStore } from "./inbox.ts";
 import { IntentStore } from "./intents.ts";
+import { RetentionStore } from "./keeping/retention.ts";
 import { MemberKeyStore } from "./member-keys.ts";
 import { MemberStore } from "./members.ts";
 import { MergeStore } from "./merges.ts";
@@ -90,6 +91,7 @@ export async function openStore(location: StoreLocation) {
     nodes: new NodeStore(db),
     people: new PeopleStore(db),
     repositories: new RepositoryStore(db),
+    retention: new RetentionStore(db),
     reviews: new ReviewStore(db),
     runFiles: new RunFileStore(db),
     runs: new RunStore(db),

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { withDatabase } from "../../src/server/keeping/databases.ts";
 import { developer } from "../support/developer.ts";
 import { outputOf } from "../support/processes.ts";
 
@@ -55,4 +56,31 @@ test("the key's command has the shell's variables, and a daemon with another key
     stderr: expect.stringContaining("not the one that the store is under"),
   });
   await outputOf(user.purser(["sessions"], { env: next }));
+});
+
+test("retention removes an old session whose work is safe, and never one whose work is nowhere else", async () => {
+  const user = developer();
+  const cwd = await user.repository();
+  const purser = (...args) => outputOf(user.purser(args, { cwd }));
+  await purser("run", "--name", "applied", "--", "sh", "-c", "echo one > first");
+  await purser("run", "--name", "uncommitted", "--", "sh", "-c", "echo two > second");
+  await purser(
+    "run",
+    "--name",
+    "unpushed",
+    "--",
+    "sh",
+    "-c",
+    "echo three > third; git add third; git commit -qm Third",
+  );
+  await purser("apply", "applied");
+  await withDatabase({ file: join(user.purserHome, "purser.db") }, (db) =>
+    db.updateTable("sessions").set({ started_at: 1, ended_at: 2 }).execute(),
+  );
+  expect(await purser("retention")).toContain("kept for 90 days");
+  expect(JSON.parse(await purser("retention", "--apply", "--json"))).toMatchObject({ sessions: 1, sessionsKept: 2 });
+  expect(await purser("diff", "uncommitted")).toContain("+two");
+  expect(await purser("diff", "unpushed")).toContain("+three");
+  expect(await purser("sessions", "--search", "THIRD")).toMatch(/^NAME.*\nunpushed .*\n?$/);
+  expect(JSON.parse(await purser("sessions", "--last", "1", "--json"))).toHaveLength(1);
 });

@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { cart, FAULT, FIX, finding, reproduction } from "../review/findings.ts";
 import { publishingOnGitHub, startPublishingGitea } from "../review/publishing.ts";
 import { openSession } from "../support/open-session.ts";
@@ -151,6 +151,17 @@ describe("on the test GitHub", () => {
     await store.audit.append([{ ...write, time: 1, owner: actor.owner, session_id: "gone", actor: "developer" }]);
     expect((await pass.publish()).report.approves).toBe(false);
     expect((await known()).dismissed).toEqual([]);
+  });
+
+  test("a dismissal from before a restore counts for nothing, since the audit may have lost who wrote it", async () => {
+    const { review, forge, on, store, known } = await publishingOnGitHub();
+    const dismiss = `purser dismiss ${(await review([planted])).report.findings[0].id}`;
+    await forge.addComment(on, dismiss);
+    const restoredAt = Date.now();
+    vi.spyOn(store.dataKey, "restoredAt").mockResolvedValue(restoredAt);
+    expect([(await known()).dismissed, (await known()).dismissed]).toEqual([[], []]);
+    await forge.addComment(on, dismiss);
+    expect((await known()).dismissed).toHaveLength(1);
   });
 
   test("promise 8: replies that are lost, along with the reads after them, repeat no write", async () => {

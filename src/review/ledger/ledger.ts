@@ -29,10 +29,10 @@ export function ledgerKey(owner: string, { repository, change }: { repository: s
 
 /** What Purser's reviews of each change have found, and what became of it. Every call is safe to repeat. */
 export class Ledger {
-  readonly #store: Pick<Store, "reviews" | "audit">;
+  readonly #store: Pick<Store, "reviews" | "audit" | "dataKey">;
   readonly #node: string;
 
-  constructor(store: Pick<Store, "reviews" | "audit">, node: string) {
+  constructor(store: Pick<Store, "reviews" | "audit" | "dataKey">, node: string) {
     this.#store = store;
     this.#node = node;
   }
@@ -102,6 +102,6 @@ export class Ledger {
     const key = ledgerKey(actor.owner, reviewSubjectOf(change));
     const book = await this.read(key);
     if (!book || inState(book, "open").length === 0) return book;
-    return this.amend(key, await listen(this.#store.audit, actor, change, book));
+    return this.amend(key, await listen(this.#store, actor, change, book));
   }
 }

@@ -1,7 +1,7 @@
 import type { Actor } from "../../broker/actor.ts";
 import { printable } from "../../platform/text.ts";
 import { type Change, type Forge, ForgeFailure } from "../../roles/forge.ts";
-import type { AuditLog } from "../../store/audit.ts";
+import type { Store } from "../../store/open.ts";
 import { couldBeAnAgents, type Gesture, gesturesAbout, SPEAKING } from "./dismissals.ts";
 import type { Book, Entry } from "./entries.ts";
 
@@ -9,7 +9,12 @@ import type { Book, Entry } from "./entries.ts";
 const ON_ITS_WAY_MS = 2 * 60_000;
 
 /** Reads what people have said about the book's findings, and gives the revision that follows from it. */
-export async function listen(audit: AuditLog, { forge, connection }: Actor, change: Change, book: Book) {
+export async function listen(
+  { audit, dataKey }: Pick<Store, "audit" | "dataKey">,
+  { forge, connection }: Actor,
+  change: Change,
+  book: Book,
+) {
   const at = Date.now();
   const [threads, comments] = await Promise.all([forge.threads(change), forge.comments(change)]);
   // A fixed finding can come back, and what an agent said of it meanwhile must not count then.
@@ -18,15 +23,22 @@ export async function listen(audit: AuditLog, { forge, connection }: Actor, chan
 
   const objections = new Map<Gesture, string>();
   const unheeded: string[] = [];
+  const restoredAt = gestures.length > 0 ? await dataKey.restoredAt() : 0;
   for (const gesture of gestures) {
     // An id can be worked out beforehand, so a comment that names a new finding may be of any age.
     const since = gesture.about.posted ? book.heard.at - ON_ITS_WAY_MS : 0;
+    // The audit has nothing of the time between a backup and its restore.
+    const unrecorded = (gesture.about.posted ? book.heard.at : 0) < restoredAt;
     const doubted =
+      unrecorded ||
       book.heard.unheeded.includes(gesture.key) ||
       couldBeAnAgents(gesture, await audit.allowedSince(since, `${connection}/${change.path}`, SPEAKING));
     if (doubted) unheeded.push(gesture.key);
     const name = printable(gesture.by?.login ?? "a deleted account");
-    if (doubted) objections.set(gesture, `an agent was writing as ${name} at the time. Reply again once none is.`);
+    const why = unrecorded
+      ? "Purser has been restored from a backup, and cannot tell that no agent wrote it. Reply again."
+      : `an agent was writing as ${name} at the time. Reply again once none is.`;
+    if (doubted) objections.set(gesture, why);
   }
   for (const gesture of gestures) {
     if (gesture.kind === "resolved" && forge.capabilities.lacks?.includes("thread-resolvers"))

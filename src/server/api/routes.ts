@@ -18,6 +18,7 @@ import { memberRoutes } from "./member-routes.ts";
 import { mergeRoutes } from "./merge-routes.ts";
 import { modelRoutes } from "./model-routes.ts";
 import { projectRoutes } from "./project-routes.ts";
+import { retentionRoutes } from "./retention-routes.ts";
 import { returnRoutes } from "./return-routes.ts";
 import { reviewRoutes } from "./review-routes.ts";
 import { runRoutes } from "./run-routes.ts";
@@ -37,6 +38,7 @@ export const ROUTES = {
   ...sessionRoutes,
   ...sessionDetailRoutes,
   ...changeRoutes,
+  ...retentionRoutes,
   ...returnRoutes,
   ...agentRoutes,
   ...workRoutes,

@@ -65,10 +65,10 @@ export class Actors {
   readonly #origins = new WeakMap<Actor, Acting>();
   readonly #reviewKey: string;
 
-  constructor(accounts: Accounts, masterKey: Buffer, reviewKey: string) {
+  constructor(accounts: Accounts, dataKey: Buffer, reviewKey: string) {
     this.#reviewKey = reviewKey;
     this.#accounts = accounts;
-    this.#key = masterKey;
+    this.#key = dataKey;
   }
 
   async inquiry(acting: Acting): Promise<Inquiry> {

@@ -42,15 +42,15 @@ export interface Broker {
 export function createBroker(
   accounts: Accounts,
   replicas: Replicas,
-  masterKey: Buffer,
+  dataKey: Buffer,
   { dataFolder, publicUrl }: { dataFolder: string; publicUrl: string | undefined },
   bug: (error: unknown) => void,
 ): Broker {
   const { store, config } = accounts;
   const node = replicas.id;
-  const signingKey = reviewSigningKey(masterKey);
+  const signingKey = reviewSigningKey(dataKey);
   const reviewKey = reviewKeyOf(signingKey);
-  const actors = new Actors(accounts, masterKey, reviewKey);
+  const actors = new Actors(accounts, dataKey, reviewKey);
   const ledger = new Ledger(store, node);
   const approvals = new Approvals(store);
   const intents = new Intents(store.intents, node);
@@ -70,7 +70,7 @@ export function createBroker(
   const passkeys = new Passkeys(store);
   const enrolments = new Enrolments(store, passkeys, authority);
   const { owner } = LOCAL_PERSON;
-  const page = new Dashboard({ owner, approvals, passkeys, enrolments, bug }, masterKey, dataFolder, publicUrl);
+  const page = new Dashboard({ owner, approvals, passkeys, enrolments, bug }, dataKey, dataFolder, publicUrl);
   return {
     enrolments,
     page,

@@ -15,9 +15,9 @@ export class Dashboard {
   readonly #newServer = Promise.withResolvers<() => Server>();
   #listening: Promise<Listening> | undefined;
 
-  constructor(parts: Omit<PageParts, "links">, masterKey: Buffer, dataFolder: string, publicUrl: string | undefined) {
+  constructor(parts: Omit<PageParts, "links">, dataKey: Buffer, dataFolder: string, publicUrl: string | undefined) {
     this.#publicUrl = publicUrl;
-    this.#parts = { ...parts, links: new Links(masterKey) };
+    this.#parts = { ...parts, links: new Links(dataKey) };
     this.#portFile = join(dataFolder, "page-port");
   }
 

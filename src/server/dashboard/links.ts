@@ -4,8 +4,8 @@ import { createHmac, timingSafeEqual } from "node:crypto";
 export class Links {
   readonly #key: Buffer;
 
-  constructor(masterKey: Buffer) {
-    this.#key = createHmac("sha256", masterKey).update("approval links").digest();
+  constructor(dataKey: Buffer) {
+    this.#key = createHmac("sha256", dataKey).update("approval links").digest();
   }
 
   pathTo(ids: string[]): string {

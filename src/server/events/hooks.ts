@@ -62,7 +62,7 @@ export interface Keeper {
 export interface HookParts {
   accounts: Accounts;
   events: Inbox;
-  /** The master key. */
+  /** The data key. */
   key: Buffer;
   complain(error: unknown): void;
 }

@@ -14,7 +14,7 @@ const TLS = { minVersion: "TLSv1.3", ciphers: "TLS_CHACHA20_POLY1305_SHA256" } a
 const UNREACHABLE = "node-unreachable";
 
 export interface PeerParts<Host> {
-  /** The master key. */
+  /** The data key. */
   key: Buffer;
   /** A host that this server has in its own process, or whose link it holds. It throws for any other. */
   hostHere(node: string): Host;

@@ -27,7 +27,7 @@ export interface ServiceAccount {
 
 export interface TeamParts {
   accounts: Accounts;
-  /** The master key. */
+  /** The data key. */
   key: Buffer;
   publicUrl: string | undefined;
   /** A daemon that starts on a server's store, while the server is down, must not put its operator in the team's place. */

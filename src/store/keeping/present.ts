@@ -7,6 +7,7 @@ export interface Present {
   keys: Set<string>;
   nodes: Set<string>;
   members: Pick<Tables["members"], "owner" | "role" | "state">[];
+  objections: Tables["review_objections"][];
   /** Without its record, nothing would lead to a session's work. */
   newSessions: Selectable<Tables["sessions"]>[];
 }
@@ -24,6 +25,11 @@ export async function readPresent(db: Database, { dataKey, madeAt }: Header): Pr
     keys: await idsIn("member_keys"),
     nodes: await idsIn("nodes"),
     members: await db.selectFrom("members").select(["owner", "role", "state"]).execute(),
+    objections: await db
+      .selectFrom("review_objections")
+      .select(["owner", "subject", "signed_at"])
+      .where("signed_at", ">", madeAt - SLACK_MS)
+      .execute(),
     newSessions: await db
       .selectFrom("sessions")
       .selectAll()
@@ -47,6 +53,12 @@ export async function keepPresent(db: Database, present: Present, sessionColumns
     for (const table of ["credentials", "passkeys", "chat_links"] as const)
       await db.deleteFrom(table).where("owner", "=", owner).execute();
   }
+  for (const objection of present.objections)
+    await db
+      .insertInto("review_objections")
+      .values(objection)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
   for (const session of present.newSessions) {
     const { owner, name } = session;
     const known = Object.entries(session).filter(([column]) => sessionColumns.includes(column));

@@ -1,11 +1,14 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
+import { CompiledQuery } from "kysely";
 import type { Backend } from "openworkflow/internal";
 import { Failure } from "../../platform/failure.ts";
 import { programBeside } from "../../platform/programs.ts";
-import type { StoreLocation } from "../../store/open.ts";
+import { ENGINE_SCHEMA } from "../../store/keeping/raw-tables.ts";
+import { connect, type StoreLocation } from "../../store/open.ts";
 import { patiently, wasTurnedAway } from "../../store/postgres/outage.ts";
 import type { BackendAnswer, BackendCall } from "./engine-worker.ts";
+import { forgetting } from "./forgetting.ts";
 
 const CLOSING_MS = 1000;
 
@@ -13,9 +16,9 @@ const CLOSING_MS = 1000;
 const REPEATABLE = /^(get|list|extend|sendSignal)/;
 
 /** A backend's methods as one function, which can be passed to a thread or listened in on. */
-export type CallBackend = (method: keyof Backend, parameters?: unknown) => Promise<unknown>;
+export type CallBackend = (method: BackendCall["method"], parameters?: unknown) => Promise<unknown>;
 
-export function asBackend(call: CallBackend): Backend {
+export function asBackend(call: (method: keyof Backend, parameters?: unknown) => Promise<unknown>): Backend {
   return new Proxy({} as Backend, {
     get: (_, method: keyof Backend) => (parameters: unknown) => call(method, parameters),
   });
@@ -38,10 +41,22 @@ export async function connectBackend(location: StoreLocation): Promise<CallBacke
   return (method, parameters) =>
     method === "stop"
       ? stop()
-      : patiently<unknown>(
-          () => backend[method](parameters as never),
-          (error) => !stopped && (wasTurnedAway(error) || REPEATABLE.test(method)),
-        );
+      : method === "forget"
+        ? forgetOnPostgres(location, parameters as string[])
+        : patiently<unknown>(
+            () => backend[method](parameters as never),
+            (error) => !stopped && (wasTurnedAway(error) || REPEATABLE.test(method)),
+          );
+}
+
+async function forgetOnPostgres(location: StoreLocation, keys: string[]): Promise<void> {
+  const db = await connect(location);
+  try {
+    for (const statement of forgetting(ENGINE_SCHEMA, "select unnest($1::text[])"))
+      await db.executeQuery(CompiledQuery.raw(statement, [keys]));
+  } finally {
+    await db.destroy();
+  }
 }
 
 function callThread(file: string): CallBackend {

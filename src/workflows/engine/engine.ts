@@ -3,6 +3,7 @@ import type { Backend, ClaimWorkflowRunParams, WorkflowRun } from "openworkflow/
 import type { StoreLocation } from "../../store/open.ts";
 import { asBackend, type CallBackend, connectBackend } from "./backend.ts";
 import { Interrupted } from "./failures.ts";
+import { legKey, WORKFLOW_NAME } from "./forgetting.ts";
 import { type History, historyOf, type Outcomes } from "./history.ts";
 
 /** One execution in the engine. A run is a chain of these: a retry starts the next, and so does growing long. */
@@ -44,7 +45,7 @@ const TIMER_SLACK_MS = 2;
 /** Workflows' failures never reach the engine. What does is trouble with a database, which ends no run. */
 const KEEP_TRYING = { maximumAttempts: 0, maximumInterval: "10s" } as const;
 
-const SPEC = { name: "leg", retryPolicy: KEEP_TRYING };
+const SPEC = { name: WORKFLOW_NAME, retryPolicy: KEEP_TRYING };
 
 /** The calls with which the engine lets go of an execution. */
 const LETTING_GO: (keyof Backend)[] = [
@@ -56,6 +57,7 @@ const LETTING_GO: (keyof Backend)[] = [
 /** OpenWorkflow, woken when there is work instead of polling for it. */
 export class Engine {
   readonly #backend: Backend;
+  readonly #call: CallBackend;
   readonly #client: OpenWorkflow;
   readonly #execute: Execute;
   readonly #complain: (error: unknown) => void;
@@ -74,6 +76,7 @@ export class Engine {
   }
 
   private constructor(call: CallBackend, execute: Execute, complain: (error: unknown) => void) {
+    this.#call = call;
     this.#execute = execute;
     this.#complain = complain;
     this.#backend = asBackend(async (method, parameters) => {
@@ -89,7 +92,7 @@ export class Engine {
     const earlier = inherits === null ? null : await this.#backend.getWorkflowRun({ workflowRunId: inherits });
     const inherited = earlier ? (await this.#historyOf(earlier)).outcomes : {};
     const input: LegInput = { id, leg, inherited };
-    const { workflowRun } = await this.#client.runWorkflow(SPEC, input, { idempotencyKey: `${id}/${leg}` });
+    const { workflowRun } = await this.#client.runWorkflow(SPEC, input, { idempotencyKey: legKey(input) });
     this.claim();
     return workflowRun.id;
   }
@@ -112,6 +115,14 @@ export class Engine {
     this.#alarms.delete(workflowRunId);
     // It is refused for one that has just ended. Any other that is missed ends by itself when it is next claimed.
     await this.#client.cancelWorkflowRun(workflowRunId).catch(() => {});
+  }
+
+  /** Removes the record of these legs, and of all before them. */
+  async forget(last: Leg[]): Promise<void> {
+    await this.#call(
+      "forget",
+      last.flatMap(({ id, leg }) => Array.from({ length: leg + 1 }, (_, each) => legKey({ id, leg: each }))),
+    );
   }
 
   async wake(topic: string): Promise<void> {

@@ -2,7 +2,7 @@ import { Failure } from "../../platform/failure.ts";
 import type { Store, StoreLocation } from "../../store/open.ts";
 import { isUnfinished, type RunEnding, type RunHappening, type RunRow } from "../../store/runs.ts";
 import { contextFor } from "./context.ts";
-import type { Claim, Engine } from "./engine.ts";
+import type { Claim, Engine, Leg } from "./engine.ts";
 import { HandedOver, Interrupted, problemOf, StepFailure } from "./failures.ts";
 import { LiveSessions } from "./live-sessions.ts";
 import type { Origins } from "./origins.ts";
@@ -78,6 +78,10 @@ export class Executor {
     if (run.execution) await (await this.#loadedFor(run))?.cancel(run.execution);
     await this.#parts.tidy?.(run, run.state !== "superseded").catch(this.#parts.complain);
     await this.#wakeAfter(run);
+  }
+
+  async forget(last: Leg[]): Promise<void> {
+    await (await this.#loaded()).forget(last);
   }
 
   async wake(topic: string): Promise<void> {

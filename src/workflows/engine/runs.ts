@@ -18,7 +18,7 @@ const ANY_RUN = Symbol("any run");
 const LONGEST_TITLE = 200;
 
 export interface RunsParts extends ExecutorParts {
-  /** The master key. */
+  /** The data key. */
   key: Buffer;
 }
 
@@ -97,6 +97,11 @@ export class Runs {
     if (joined) this.#origins.forget(id);
     else await this.#launch(run);
     return { run: (await this.#view(await this.#owned(owner, run.id))) as RunView<Result>, joined };
+  }
+
+  /** Removes the engine's record of the steps of runs that ended long ago. */
+  forget(runs: Pick<RunRow, "id" | "leg">[]): Promise<void> {
+    return this.#executor.forget(runs);
   }
 
   /** Makes every wait on `topic` look again. Store the fact first. */
