@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { markdownAsText } from "../test/support/markdown.ts";
 import { CHECKOUT } from "../test/support/namespace/layout.ts";
 import { namespacePool } from "../test/support/namespace/pool.ts";
 import { MarkdownReporter } from "./support/reporter.ts";
@@ -6,6 +7,7 @@ import { MarkdownReporter } from "./support/reporter.ts";
 // Each benchmark runs as an end-to-end test does: against a fresh build, in namespaces of its own.
 export default defineConfig({
   root: CHECKOUT,
+  plugins: [markdownAsText],
   test: {
     include: ["bench/*.bench.ts"],
     pool: namespacePool,
