@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { editLabel, isSet } from "../../rest/conversation.ts";
+import { writeBranch } from "../../rest/refs.ts";
 import { unsupported } from "../../rest/refusals.ts";
 import { always, type Call, type Rule, recordOf, refused } from "../../rest/rules.ts";
 import { administer, Nothing, personal, text } from "../../rest/shared-routes.ts";
@@ -74,7 +75,12 @@ async function edit(call: Call, fields: AnyEdit): Promise<Meaning> {
   const topic = await topicOf(call);
   if (topic.confidential && fields.confidential !== undefined && !fields.confidential)
     throw unsupported(call.request, "it would show a confidential issue to everyone who can see the project");
-  return editing(call, topic, editsOf(fields));
+  const { deeds, ...rest } = editing(call, topic, editsOf(fields));
+  // Whoever merges later would delete the branch, so the tick takes the right to write to it.
+  return {
+    ...rest,
+    deeds: fields.remove_source_branch ? [...deeds, ...(await writeHead(call, topic, "update"))] : deeds,
+  };
 }
 
 function openIssue(call: Call, fields: z.infer<typeof NewIssue>): Meaning {
@@ -87,12 +93,13 @@ function openIssue(call: Call, fields: z.infer<typeof NewIssue>): Meaning {
 async function openChange(call: Call, fields: z.infer<typeof NewChange>): Promise<Meaning> {
   const here = recordOf(call).id;
   fields.target_project_id ||= here;
-  if (fields.target_project_id === here) return opening(call, "open-change", editsOf(fields));
-  const target = await projectNamed(call, fields.target_project_id);
+  const inTarget = fields.target_project_id === here;
+  const target = inTarget ? call.resource : await projectNamed(call, fields.target_project_id);
   if (target.kind !== "repository")
     throw unsupported(call.request, "its target is not a granted repository", "Ask the user to grant it with --repo.");
-  const { deeds, ...rest } = opening(within(call, target), "open-change", editsOf(fields));
-  return { ...rest, deeds: [...deeds, { name: "read" }] };
+  const { deeds, ...rest } = opening(inTarget ? call : within(call, target), "open-change", editsOf(fields));
+  const tick = fields.remove_source_branch ? [writeBranch(call, fields.source_branch, "update")] : [];
+  return { ...rest, deeds: [...deeds, ...(inTarget ? [] : [{ name: "read" } as const]), ...tick] };
 }
 
 async function rebase(call: Call, { skip_ci }: { skip_ci?: boolean | null | undefined }) {
