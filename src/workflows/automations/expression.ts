@@ -1,4 +1,5 @@
 import { type ASTNode, Environment } from "@marcbachmann/cel-js";
+import { RE2JS } from "re2js";
 import { Failure, messageOf } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
 
@@ -19,6 +20,24 @@ const cel = VARIABLES.reduce(
   new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false, limits: { maxAstNodes: 1000 } }),
 );
 
+/** CEL's `matches` is RE2's. The library's is JavaScript's, on which a stranger's comment could stall the server. */
+const LINEAR_MATCHES = "matchesInRe2";
+cel.registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pattern: string) =>
+  RE2JS.compile(pattern).matcher(text).find(),
+);
+
+function useLinearMatches(part: unknown): void {
+  if (Array.isArray(part)) for (const each of part) useLinearMatches(each);
+  if (typeof part !== "object" || part === null || !("op" in part)) return;
+  const node = part as ASTNode;
+  if (node.op === "rcall" && node.args[0] === "matches") {
+    node.args[0] = LINEAR_MATCHES;
+    const [pattern] = node.args[2];
+    if (pattern?.op === "value") RE2JS.compile(String(pattern.args));
+  }
+  useLinearMatches(node.args);
+}
+
 /** The library's first line. The rest draws the expression. */
 const complaintOf = (error: unknown) => (messageOf(error).split("\n")[0] ?? "").replace(/\.$/, "");
 
@@ -34,6 +53,7 @@ export class Expression {
     const { valid, error } = cel.check(this.text);
     if (!valid) throw new Error(complaintOf(error));
     const parsed = cel.parse(this.text);
+    useLinearMatches(parsed.ast);
     this.#evaluate = parsed;
     this.references = referencesIn(parsed.ast);
   }
