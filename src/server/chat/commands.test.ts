@@ -4,6 +4,7 @@ import { commandIn } from "./commands.ts";
 test.each([
   ["", { verb: "help" }],
   ["Stop.", { verb: "stop" }],
+  ["abort the merge", { verb: "stop" }],
   ["please stop", { verb: "stop" }],
   ["Wait, cancel that!", { verb: "stop" }],
   ["stop working now, thanks", { verb: "stop" }],

@@ -1,22 +1,11 @@
 import { z } from "zod";
+import { asksToStop } from "../../routing/stopping.ts";
 import { defineWorkflow } from "../engine/workflow.ts";
 import { HELP, stopText } from "./answers.ts";
 import { carryOut, say } from "./carry-out.ts";
 import { type BuiltInRun, type Order, subjectSchema } from "./subject.ts";
 
-const STOP_VERBS = ["stop", "cancel", "abort", "halt"];
-/** Any other word makes it a task, as in "stop the crash on an empty cart". */
-const BESIDE_STOP = new Set(
-  `it that this the your all everything now thanks here on for do not don't dont
-   run runs work working review reviewing fix fixing merge merging`.split(/\s+/),
-);
 const WANTS_HELP = /^(?:help[.!?]*)?$/i;
-
-export function asksToStop(request: string): boolean {
-  const [opening = ""] = request.toLowerCase().replaceAll("’", "'").split(/\r?\n/, 1);
-  const [verb = "", ...rest] = (opening.match(/[^\s.,;:!]+/g) ?? []).filter((word) => word !== "please");
-  return STOP_VERBS.includes(verb) && rest.every((word) => BESIDE_STOP.has(word) || STOP_VERBS.includes(word));
-}
 
 /** Answers one comment that starts with the mention. */
 export const commentCommand = defineWorkflow({

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { asksToStop } from "./comment-command.ts";
+import { asksToStop } from "./stopping.ts";
 
 test.each([
   "stop",
