@@ -3,11 +3,12 @@ import { Failure } from "../../platform/failure.ts";
 import type { Report } from "../delivery/logbook.ts";
 import { PassingFailure } from "../engine/failures.ts";
 import { endedTopic } from "../engine/workflow.ts";
+import { waitForever } from "../steps/paces.ts";
 import { problemText, reportText, startText, waitText } from "./answers.ts";
 import type { BuiltInRun, Order, Started, Subject } from "./subject.ts";
 
 /** Its end wakes the wait, and its asking for a person does not. */
-const PACES = [{ everyMs: 1000, timeoutMs: 30_000 }, { everyMs: 10_000 }];
+const PACES = { first: [{ everyMs: 1000, timeoutMs: 30_000 }], thenEveryMs: 10_000 };
 
 /** Says it on the subject, once. */
 export async function say(run: BuiltInRun, { topic }: Subject, text: string): Promise<void> {
@@ -63,8 +64,5 @@ async function newsOf(run: BuiltInRun, started: Started, after: number) {
     const texts = waits.filter((text) => text !== undefined);
     return texts.length > 0 ? { last, waits: texts, ended: undefined } : undefined;
   }
-  for (let round = 0; ; round++) {
-    const news = await run.waitUntil(`run ${started.id}`, look, { topic: endedTopic(started.id), ...PACES[round] });
-    if (news) return news;
-  }
+  return waitForever(run, `run ${started.id}`, look, { ...PACES, topic: endedTopic(started.id) });
 }

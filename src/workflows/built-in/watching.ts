@@ -1,17 +1,20 @@
 import { verdictOn } from "../../broker/merge/clearance.ts";
 import type { Verdict } from "../../gate/verdict.ts";
 import type { Evidence } from "../../roles/evidence.ts";
+import { waitForever } from "../steps/paces.ts";
 import { type BuiltInRun, commitTopic, type Subject } from "./subject.ts";
 
 const MINUTE_MS = 60_000;
 
 /** Events make it look at once. These looks are for what raises none, such as a thread being resolved. */
-const PACES = [
-  { everyMs: 4000, timeoutMs: 12_000 },
-  { everyMs: MINUTE_MS, timeoutMs: 5 * MINUTE_MS },
-  { everyMs: 5 * MINUTE_MS, timeoutMs: 60 * MINUTE_MS },
-];
-const SLOWEST_PACE_MS = 30 * MINUTE_MS;
+const PACES = {
+  first: [
+    { everyMs: 4000, timeoutMs: 12_000 },
+    { everyMs: MINUTE_MS, timeoutMs: 5 * MINUTE_MS },
+    { everyMs: 5 * MINUTE_MS, timeoutMs: 60 * MINUTE_MS },
+  ],
+  thenEveryMs: 30 * MINUTE_MS,
+};
 
 /** Why there is nothing left to watch. */
 export type Over = { over: "switched-off" | "closed" | "moved" };
@@ -30,12 +33,5 @@ export async function watchHead<T extends object>(
     if (change.state !== "open") return { over: "closed" };
     return change.head.commit === head ? notice(evidence, verdictOn(evidence, true)) : { over: "moved" };
   }
-  const woken = commitTopic(connection, topic.path, head);
-  for (let round = 0; ; round++) {
-    const found = await run.waitUntil("a new verdict", look, {
-      topic: woken,
-      ...(PACES[round] ?? { everyMs: SLOWEST_PACE_MS }),
-    });
-    if (found) return found;
-  }
+  return waitForever(run, "a new verdict", look, { ...PACES, topic: commitTopic(connection, topic.path, head) });
 }

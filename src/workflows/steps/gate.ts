@@ -3,13 +3,16 @@ import { onlyConflicts } from "../../gate/prospects.ts";
 import type { Verdict } from "../../gate/verdict.ts";
 import type { Change, Numbered } from "../../roles/forge.ts";
 import type { Delivery } from "../delivery/task.ts";
+import { waitAtPaces } from "./paces.ts";
 
 /** Many checks are quick, so the first looks come sooner. */
-const PACES = [
-  { everyMs: 1000, timeoutMs: 15_000 },
-  { everyMs: 5000, timeoutMs: 105_000 },
-];
-const SLOWEST_PACE_MS = 20_000;
+const PACES = {
+  first: [
+    { everyMs: 1000, timeoutMs: 15_000 },
+    { everyMs: 5000, timeoutMs: 105_000 },
+  ],
+  thenEveryMs: 20_000,
+};
 
 const CONFLICT_PATIENCE_MS = 4000;
 
@@ -24,18 +27,8 @@ export function gate(run: Delivery, change: Numbered): Promise<Verdict> {
 export const awaitsForge = ({ reasons }: Verdict) => reasons.some(({ waitsFor }) => waitsFor === "forge");
 
 /** Looks at the forge until `look` gives something. Undefined when the profile's longest wait has passed first. */
-export async function lookUntil<T>(
-  run: Delivery,
-  name: string,
-  look: () => Promise<T | undefined>,
-): Promise<T | undefined> {
-  let leftMs = run.task.bounds.waitMinutes * 60_000;
-  for (const { everyMs, timeoutMs } of [...PACES, { everyMs: SLOWEST_PACE_MS, timeoutMs: leftMs }]) {
-    const found = await run.waitUntil(name, look, { everyMs, timeoutMs: Math.min(timeoutMs, leftMs) });
-    leftMs -= timeoutMs;
-    if (found !== undefined || leftMs <= 0) return found;
-  }
-  return undefined;
+export function lookUntil<T>(run: Delivery, name: string, look: () => Promise<T | undefined>): Promise<T | undefined> {
+  return waitAtPaces(run, name, look, { ...PACES, timeoutMs: run.task.bounds.waitMinutes * 60_000 });
 }
 
 /**
