@@ -1,6 +1,6 @@
 import { Failure } from "../platform/failure.ts";
 import type { Environment } from "../platform/paths.ts";
-import { TOKEN_FORM } from "../platform/token-forms.ts";
+import { LOOSE_TOKEN_FORM, TOKEN_FORMS } from "../platform/token-forms.ts";
 import type { Control } from "./control.ts";
 
 const SECRET_NAME =
@@ -10,7 +10,8 @@ const SECRET_NAME =
 const HARMLESS_NAME = /(^|_)PUBLI(C|SHABLE)_|_(FILE|PATH|DIR|ID|NAME|URL|HOST|SOCK)$/i;
 
 const SECRET_VALUE = [
-  TOKEN_FORM,
+  ...TOKEN_FORMS,
+  LOOSE_TOKEN_FORM,
   /PRIVATE KEY-----/,
   // A password in an address. One for a database on this machine is no news.
   /:\/\/[^\s/:@]*:[^\s/@]+@(?!(localhost|127\.0\.0\.1)([:/]|$))/,

@@ -1,16 +1,8 @@
+import { TOKEN_FORMS } from "../../platform/token-forms.ts";
 import { oneOf, windowsOf } from "./match.ts";
 import { wordsOf } from "./source/words.ts";
 
-const TOKEN = oneOf(
-  /\b(?:gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ptt|cbt)-|npm_(?=\w{36})|pypi-Ag|hf_(?=[A-Za-z]{34})|dckr_pat_|do[opr]_v1_|shp(?:at|ss|ca)_)[\w-]{16,}/g,
-  /\b(?:[sr]k_(?:live|test)_|whsec_|xox[abeprs]-|xapp-\d-|AIza|ya29\.|GOCSPX-|hv[sb]\.|lin_api_|gsk_|ATATT3|AGE-SECRET-KEY-1|sq0(?:atp|csp)-)[\w-]{16,}/,
-  /\bsk-(?=[\w-]{0,60}[A-Z\d])[\w-]{20,}/,
-  /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/,
-  /\bSG\.[\w-]{16,32}\.[\w-]{16,}|\b\d{8,10}:AA[\w-]{33}/,
-  /\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
-  /hooks\.slack\.com\/services\/T\w{6,}\/B\w{6,}\/\w{16,}|discord(?:app)?\.com\/api\/webhooks\/\d{9,}\/[\w-]{30,}/,
-  /\b(?:Bearer|Basic) (?=[\w.+/-]{0,60}\d)[\w.+/-]{20,}/,
-);
+const TOKEN = oneOf(/\b(?:Bearer|Basic) (?=[\w.+/-]{0,60}\d)[\w.+/-]{20,}/g, ...TOKEN_FORMS);
 const IN_ADDRESS = /:\/\/[^\s/:@"']{0,80}:([^\s/@"']{3,200})@(?!localhost\b|127\.0\.0\.1)/g;
 
 const SECRET_WORD = /secret|token|pass|pwd|key|credential|auth/i;
