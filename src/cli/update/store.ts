@@ -26,6 +26,8 @@ export async function backUp(paths: Paths, { folder, version }: Pick<Installatio
   if (!hasStore(paths)) return undefined;
   mkdirSync(backupFolder(paths), { recursive: true, mode: 0o700 });
   const file = join(backupFolder(paths), `${version}-${new Date().toISOString().replaceAll(":", "-")}.purser-backup`);
-  await runPurser(folder, "backup", file, "--json");
-  return file;
+  return runPurser(folder, "backup", file, "--json").then(
+    () => file,
+    (error: Failure) => (error.problem.code === "no-store" ? undefined : Promise.reject(error)),
+  );
 }
