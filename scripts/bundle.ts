@@ -17,6 +17,7 @@ import { buildDashboard } from "./dashboard.ts";
 /** Each is one self-contained file, so a running daemon never loads a piece of the version that replaced it. */
 const PROGRAMS = {
   daemon: "src/server/daemon.ts",
+  "node-process": "src/server/uplink/main.ts",
   "sqlite-worker": "src/store/sqlite-worker.ts",
   "engine-worker": "src/workflows/engine/engine-worker.ts",
   "namespace-helper": "src/sandbox/namespace-helper.ts",

@@ -85,6 +85,10 @@ export const COMMANDS: Record<string, Entry> = {
   serve: { summary: "Run a server for a team", here: true, load: () => import("./commands/serve.ts") },
   members: { summary: "List, admit or remove a server's members", load: () => import("./commands/members.ts") },
   keys: { summary: "List, make or revoke API keys for a server", load: () => import("./commands/keys.ts") },
+  node: {
+    summary: "List, add, drain or remove the machines that run sessions",
+    load: () => import("./commands/node.ts"),
+  },
   limits: {
     summary: "Show or set what a server's members may grant and spend",
     load: () => import("./commands/limits.ts"),

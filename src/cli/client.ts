@@ -56,6 +56,12 @@ export async function api<O extends Operation>(operation: O, input: Operations[O
   return outputOf(reply) as Promise<Output<O>>;
 }
 
+/** Calls this machine's daemon, whichever server is chosen. */
+export async function ownApi<O extends Operation>(operation: O, input: Operations[O]["input"]): Promise<Output<O>> {
+  const { reply } = await withDaemon(() => send(operation, input, { own: true }));
+  return outputOf(reply) as Promise<Output<O>>;
+}
+
 /** Undefined when no daemon is running. */
 export async function apiIfRunning<O extends Operation>(
   operation: O,
@@ -126,6 +132,8 @@ interface Sent {
 interface Extras {
   headers?: object;
   anyBuild?: boolean;
+  own?: boolean;
+  relinked?: boolean;
   credentials?: object;
   /** The body, in place of JSON. The fields then go in the query. */
   bytes?: Buffer;
@@ -149,12 +157,16 @@ function exchange(outgoing: ClientRequest, body: string | Buffer | undefined): P
 const actingHeader = () => (chosen.asService ? { [ACTING_HEADER]: AS_SERVICE } : {});
 
 async function send(operation: string, input: object, extra: Extras = {}): Promise<Sent | undefined> {
-  if (chosen.server) return sendToServer(chosen.server, operation, input, extra);
+  if (chosen.server && !extra.own) return sendToServer(chosen.server, operation, input, extra);
   const { body, ...line } = requestFor(operation, { ...input });
   const folder = insideSession ? RUN_FOLDER : pathsFor(process.env).data;
   if (!existsSync(folder)) return undefined;
   const address = socketAddress(folder, insideSession ? SESSION_SOCKET : DAEMON_SOCKET);
-  const headers = { ...extra.headers, ...actingHeader(), ...(insideSession ? {} : hostHeaders(extra.anyBuild)) };
+  const headers = {
+    ...extra.headers,
+    ...(!extra.own && actingHeader()),
+    ...(insideSession ? {} : hostHeaders(extra.anyBuild)),
+  };
   const sent = await exchange(request({ ...line, socketPath: address.path, agent: false, headers }), body)
     .catch((error: unknown) =>
       NOT_LISTENING.includes(errnoOf(error) ?? "") ? undefined : Promise.reject(daemonLost()),
@@ -183,8 +195,17 @@ async function sendToServer(server: string, operation: string, input: object, ex
   if (sent.socket || (statusCode === 200 && /^application\/(json|octet-stream)/.test(told["content-type"] ?? "")))
     return sent;
   const { error, kind } = Object(await jsonOf(sent.reply).catch(() => undefined)) as Partial<ErrorBody>;
+  if (error?.laptop && !extra.relinked && (await relinked(server)) === error.laptop)
+    return sendToServer(server, operation, input, { ...extra, relinked: true });
   if (typeof error?.message === "string" && typeof error.fix === "string") throw new Failure(error, kind);
   throw serverLost(server, `something else there answered with status ${statusCode}`);
+}
+
+/** A session may be on this very machine, whose daemon has left for want of work. Links it again, and gives its id. */
+async function relinked(server: string): Promise<string | undefined> {
+  const { hasWorkedFor, wishFor } = await import("./nodes/laptop.ts");
+  const linked = hasWorkedFor(server) ? await ownApi("post /laptop", wishFor(server)).catch(() => {}) : undefined;
+  return linked?.node;
 }
 
 function hostHeaders(anyBuild = false): object {

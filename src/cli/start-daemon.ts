@@ -7,6 +7,7 @@ import { Failure } from "../platform/failure.ts";
 import type { ErrorBody } from "../server/api/protocol.ts";
 import { HEAP_ARGUMENT } from "../server/heap.ts";
 import type { Serving } from "../server/team/serving.ts";
+import type { Joining } from "../server/uplink/enrolment.ts";
 
 /** The daemon outlives this command, so it keeps none of the shell's secrets. Each call brings what else it needs. */
 const KEPT =
@@ -32,7 +33,9 @@ async function withMasterKey(env: NodeJS.ProcessEnv): Promise<NodeJS.ProcessEnv>
   return { ...rest, PURSER_MASTER_KEY: configuredMasterKey(process.env)?.key.toString("base64") };
 }
 
-const daemonArguments = () => ["--no-warnings", HEAP_ARGUMENT, fileURLToPath(new URL("./daemon.js", import.meta.url))];
+function daemonArguments(program = "daemon.js"): string[] {
+  return ["--no-warnings", HEAP_ARGUMENT, fileURLToPath(new URL(program, import.meta.url))];
+}
 
 /** This process becomes the server, so that whatever started it can signal it and see it end. */
 export function becomeServer(serving: Serving): Promise<undefined> {
@@ -48,6 +51,15 @@ async function become(kept: NodeJS.ProcessEnv, ...args: string[]): Promise<undef
   const env = await withMasterKey(kept);
   process.chdir("/");
   process.execve?.(process.execPath, [process.execPath, ...daemonArguments(), ...args], env);
+}
+
+/** The same for a node, which has no use for a server's key or database, whatever file of variables it shares. */
+export function becomeNode(joining: Joining, token: string | undefined): undefined {
+  const kept = Object.entries(daemonEnvironment(KEPT, KEPT_BY_A_SERVER));
+  const env = Object.fromEntries(kept.filter(([name]) => !/^PURSER_(?!HOME$|LOG_LEVEL$)/.test(name)));
+  const command = [process.execPath, ...daemonArguments("node-process.js"), JSON.stringify(joining)];
+  process.chdir("/");
+  process.execve?.(process.execPath, command, { ...env, ...(token && { PURSER_NODE_TOKEN: token }) });
 }
 
 /** Resolves once a daemon is serving, whether this one or one that another command started at the same moment. */

@@ -58,6 +58,8 @@ export interface Staging extends Omit<Staged, "pin"> {
 
 export interface Start extends Omit<StartRequest, "resumes" | "steering" | "staged"> {
   staging?: Staging;
+  /** For a laptop, the ticket under which it keeps the folder and variables. */
+  here?: string;
   /** Without a prompt it is only set up, for a person to use. */
   agent?: AgentSetup & { plan: AgentPlan; prompt?: string };
   turn?: RunTurn;

@@ -99,6 +99,7 @@ export class Hosts {
     const name = printable(session.name);
     throw new Failure({
       code: "node-unreachable",
+      ...(node?.kind === "laptop" && { laptop: node.id }),
       message: `${name} is on ${node ? `the node ${printable(node.name)}, which cannot be reached` : "a node that has been removed"}.`,
       fix: node ? "Its work is kept there. Try again when that is back." : `purser rm --force ${name} forgets it.`,
     });

@@ -12,6 +12,8 @@ export interface Problem {
   approval?: string;
   /** The line of an automation's file that it is about. */
   line?: number;
+  /** The id of the laptop that was not linked, and so was not asked. */
+  laptop?: string;
   /** Values of `--allow` that the caller must look up in the user's package tools before it calls again. */
   findRegistries?: string[];
 }

@@ -8,6 +8,8 @@ export interface Paths {
   /** Holds the store, its key and every workspace. Private to the user. */
   data: string;
   logFile: string;
+  /** For a node of a server, the user's whole data folder, in which `data` lies. */
+  outer?: string;
 }
 
 export function pathsFor(env: Environment): Paths {

@@ -30,6 +30,7 @@ import { expireNowAndThen, leaveIfReplaced } from "./keeping/upkeep.ts";
 import { Replicas, type Seat } from "./replicas/replicas.ts";
 import { tidyAfter } from "./run-leftovers.ts";
 import { Team } from "./team/team.ts";
+import { Laptop } from "./uplink/laptop.ts";
 import { UserConfigFile } from "./user-config.ts";
 import { workflowsOf } from "./workflows.ts";
 
@@ -62,10 +63,10 @@ export async function compose(
   writeFileSync(reviewKeyFile(paths), broker.reviewKey);
   await broker.driver.resume();
 
+  const books = createBooks(accounts, ({ problem }) => log.warn({ problem }, "a session was left without a title"));
+  const forNodes = { control, books, transcripts: store.transcripts };
   const own = createNodeHalf({
-    ...{ node, paths, env, control, upstreams, log },
-    books: createBooks(accounts, ({ problem }) => log.warn({ problem }, "a session was left without a title")),
-    transcripts: store.transcripts,
+    ...{ node, paths, env, upstreams, log, ...forNodes },
     async serveApi(folder, principal) {
       const server = await listen(api, services, { folder, name: SESSION_SOCKET, principal });
       return () => server.close().closeAllConnections();
@@ -92,6 +93,8 @@ export async function compose(
     ...{ paths, accounts, broker, hosts, runs, log, shutDown },
     events,
     hooks,
+    forNodes,
+    laptop: new Laptop({ machine: node, paths, config: accounts.config, upstreams, log }),
     chats: new Chats({ accounts, team, replicas, events, hooks, log }),
     threads: new Relay(() => services),
     automations: new Automations(

@@ -8,24 +8,29 @@ import { DAEMON_SOCKET, socketAddress } from "../platform/local-socket.ts";
 
 const PATIENCE_MS = 60_000;
 
-/**
- * Makes this process the one daemon for `dataFolder`, or returns undefined once another is serving. SQLite supplies a
- * lock that works on every system and goes with its process, however that ends.
- */
-export async function takeDaemonLock(dataFolder: string): Promise<DatabaseSync | undefined> {
+/** SQLite supplies a lock that works on every system and goes with its process, however that ends. */
+export function tryLock(dataFolder: string): DatabaseSync | undefined {
   const lock = new DatabaseSync(join(dataFolder, "daemon.lock"));
+  try {
+    lock.exec("pragma journal_mode = memory; begin exclusive");
+    return lock;
+  } catch (error) {
+    lock.close();
+    if (!messageOf(error).includes("locked")) throw error;
+    return undefined;
+  }
+}
+
+/** Makes this process the one daemon for `dataFolder`, or returns undefined once another is serving. */
+export async function takeDaemonLock(dataFolder: string): Promise<DatabaseSync | undefined> {
   // Whoever holds it may be starting, or on its way out.
   for (
     const deadline = performance.now() + PATIENCE_MS;
     performance.now() < deadline;
     await pause(10 + 40 * Math.random())
   ) {
-    try {
-      lock.exec("pragma journal_mode = memory; begin exclusive");
-      return lock;
-    } catch (error) {
-      if (!messageOf(error).includes("locked")) throw error;
-    }
+    const lock = tryLock(dataFolder);
+    if (lock) return lock;
     if (await isServing(dataFolder)) return undefined;
   }
   throw new Failure({

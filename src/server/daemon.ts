@@ -65,7 +65,12 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
     await Promise.all([services.events.close(), services.hooks.poller.close()]);
     await services.automations.close();
     // Runs come first, so that no step takes the end of its session for a result.
-    await Promise.all([services.runs.close(), services.hosts.own.close(), services.broker.driver.close()]);
+    await Promise.all([
+      services.runs.close(),
+      services.hosts.own.close(),
+      services.laptop.close(),
+      services.broker.driver.close(),
+    ]);
     await Promise.all([tidying, services.threads.close()]);
     await services.replicas.leave();
     await services.accounts.store.close();
@@ -77,7 +82,8 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
   function gate(request: IncomingMessage, response: ServerResponse): boolean {
     const theirs = request.headers[BUILD_HEADER];
     const isStale = !port && theirs && theirs !== build;
-    if (isStale && calls === 0 && services.hosts.own.busy + services.runs.busy === 0) void shutDown();
+    if (isStale && calls === 0 && services.hosts.own.busy + services.laptop.busy + services.runs.busy === 0)
+      void shutDown();
     if (leaving) {
       request.resume().on("end", () => response.writeHead(503, { connection: "close" }).end(JSON.stringify(LEAVING)));
       return true;
@@ -98,7 +104,8 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
     if ((await services.hooks.poller.polled()).length > 0) return;
     if (await services.automations.scheduled()) return;
     if (services.broker.page.browsers.seenWithin(IDLE_EXIT_MS)) return;
-    if (calls === 0 && services.hosts.own.busy + services.broker.driver.busy === 0) await shutDown();
+    if (calls === 0 && services.hosts.own.busy + services.laptop.busy + services.broker.driver.busy === 0)
+      await shutDown();
   }, IDLE_EXIT_MS);
   const server = await listen(api, services, {
     folder: paths.data,

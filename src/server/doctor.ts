@@ -59,7 +59,7 @@ export async function protectionChecks(hosts: Hosts, records: SessionRecord[]): 
   return glances.map(({ watchdog }, index) => ({ name: `watchdog in ${shown[index]?.name}`, detail: watchdog.detail }));
 }
 
-async function probeSandbox(
+export async function probeSandbox(
   paths: Paths,
   backend: SandboxBackend,
   userEnv: Environment,

@@ -24,6 +24,10 @@ const isStreamed = (body: Outgoing["body"]) => body !== undefined && !Buffer.isB
 const redirects = (status: number, headers: HeaderMap) =>
   status >= 300 && status < 400 && typeof headers.location === "string";
 
+/** The headers hold the credential, which must not stay in memory for as long as the reply does. */
+const digestOf = ({ host, target, headers }: Outgoing, body: Buffer | undefined) =>
+  hash("sha256", JSON.stringify([host, target, headers, body && hash("sha256", body)]));
+
 /** Sends an allowed request on with its credential, and brings back a reply that holds none. */
 export async function carry(exchange: Exchange, allowed: Allowed): Promise<void> {
   const { scope, channel, body, response } = exchange;
@@ -31,10 +35,7 @@ export async function carry(exchange: Exchange, allowed: Allowed): Promise<void>
   if (body.present && (body.length ?? Infinity) <= SMALL_BODY) await body.buffer(SMALL_BODY);
 
   let outgoing = outgoingFor(exchange, allowed, allowed.key);
-  const reuseAs =
-    meaning.reusable &&
-    allowed.key &&
-    JSON.stringify([outgoing.host, outgoing.target, outgoing.headers, meaning.body && hash("sha256", meaning.body)]);
+  const reuseAs = meaning.reusable && allowed.key && digestOf(outgoing, meaning.body);
   const kept = reuseAs ? reusable.get(reuseAs) : undefined;
   if (kept) return sendHeld(response, kept, outgoing.secrets);
 

@@ -47,6 +47,8 @@ export interface Opening {
   identity?: SessionRecord["identity"];
   /** The repository's purser.toml. */
   repositoryFile: { path: string; base64: string } | undefined;
+  /** It runs on its owner's own machine, whose files it may therefore carry in. */
+  onOwnMachine?: boolean;
   /** That came from another machine, so what it says of that machine's folders and ports is left out. */
   sent?: boolean;
   /** The hash of a purser.toml that the user has just accepted, or true to accept it unseen. */

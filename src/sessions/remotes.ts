@@ -36,6 +36,11 @@ export function urlOf({ transport, host, port, path }: RemoteUrl): string {
   return `${transport}://${host}${port ? `:${port}` : ""}/${encodeURI(path)}`;
 }
 
+export function workbenchOf(source: Pick<Source, "workbenchRemote" | "branch">, remotes: Remote[]) {
+  const remote = remotes.find(({ name }) => name === source.workbenchRemote);
+  return remote && { url: urlOf(remote), branch: source.branch };
+}
+
 /** People with two accounts name the forge through an alias in their SSH settings. */
 async function realSshHost(alias: string, env: Environment): Promise<string> {
   const file = join(env.HOME ?? "/", ".ssh/config");

@@ -35,7 +35,7 @@ import type { HostContext, LiveSession } from "./live-session.ts";
 import type { ModelTraffic } from "./model-traffic.ts";
 import { bringPersonal } from "./personal/index.ts";
 import { PublishedPorts } from "./published-ports.ts";
-import { remotesOf, urlOf } from "./remotes.ts";
+import { remotesOf, workbenchOf } from "./remotes.ts";
 import { readRepositoryFile } from "./repository-file.ts";
 import { CLI_FOLDER, placeSealedValues, trustVariables, writeGrantFiles, writePrograms } from "./run-files.ts";
 import type { Steering } from "./steering.ts";
@@ -135,7 +135,6 @@ export async function startSession(
     remotes: await remotesOf(source, request.env),
   };
   const upstream = parts.upstreams.for(host.network);
-  const workbench = host.remotes.find(({ name }) => name === source.workbenchRemote);
   const earlier = resumes && readLaunched(foldersOf(parts.paths.data, resumes.id));
   const reopened =
     resumes && earlier && (await reopen(parts.control, { id: resumes.id, network: host.network }, earlier, request));
@@ -151,7 +150,7 @@ export async function startSession(
       nameStem: parent?.record.name ?? basename(source.root),
       command: request.command,
       source,
-      workbench: workbench && { url: urlOf(workbench), branch: source.branch },
+      workbench: workbenchOf(source, host.remotes),
       signs: source.signing !== undefined,
       flags: request.settings,
       routed: request.steering?.routed,
@@ -308,11 +307,12 @@ function fillWorkspace(
 }
 
 function ownFolders(paths: Paths): string[] {
-  return [...new Set([paths.data, realpathSync(paths.data), dirname(paths.configFile), dirname(paths.logFile)])];
+  const data = paths.outer ?? paths.data;
+  return [...new Set([data, realpathSync(data), dirname(paths.configFile), dirname(paths.logFile)])];
 }
 
 function refuseOwnFolders(source: Source, paths: Paths): void {
-  const data = realpathSync(paths.data);
+  const data = realpathSync(paths.outer ?? paths.data);
   if (!isWithin(source.root, data) && !isWithin(data, source.root)) return;
   throw new Failure({
     code: "holds-own-data",

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { sql } from "kysely";
 import { hashOfSecret, newSecret } from "./member-keys.ts";
 import type { Database, Tables } from "./schema.ts";
 
@@ -28,8 +29,7 @@ export function presenceOf({ server, seenAt, joinedAt }: NodeRecord, now = Date.
   return server !== null && unseen < 3 * SEEN_EVERY_MS ? "online" : "away";
 }
 
-/** Secret scanners go by a prefix. */
-const SECRET_PREFIX = "purser_node_";
+type Joining = Pick<Row, "name" | "capacity"> & { secret: string };
 
 export class NodeStore {
   readonly #db: Database;
@@ -38,17 +38,50 @@ export class NodeStore {
     this.#db = db;
   }
 
-  /** Undefined when the name is taken. The secret is not stored, and cannot be had again. */
-  async enrol(
-    node: Pick<Row, "name" | "owner" | "capacity"> & { kind: "node" | "laptop"; key?: string },
-  ): Promise<{ id: string; secret: string } | undefined> {
-    const [id, secret] = [randomUUID(), SECRET_PREFIX + newSecret()];
-    const { numInsertedOrUpdatedRows } = await this.#db
+  /** The token is not stored, and cannot be had again. */
+  async addToken(uses: number, expiresAt: number): Promise<string> {
+    const token = `purser_join_${newSecret()}`;
+    await this.#db.deleteFrom("node_tokens").where("expires_at", "<=", Date.now()).execute();
+    await this.#db
+      .insertInto("node_tokens")
+      .values({ hash: hashOfSecret(token), uses_left: uses, expires_at: expiresAt })
+      .execute();
+    return token;
+  }
+
+  async voidTokens(): Promise<void> {
+    await this.#db.deleteFrom("node_tokens").execute();
+  }
+
+  /** Spends a use of the token, and is false if it has none. A name that is taken gets a number. */
+  join(token: string, { name, capacity, secret }: Joining): Promise<boolean> {
+    return this.#db.transaction().execute(async (db) => {
+      const { numUpdatedRows } = await db
+        .updateTable("node_tokens")
+        .set((row) => ({ uses_left: row("uses_left", "-", 1) }))
+        .where("hash", "=", hashOfSecret(token))
+        .where("uses_left", ">", 0)
+        .where("expires_at", ">", Date.now())
+        .executeTakeFirstOrThrow();
+      if (numUpdatedRows === 0n) return false;
+      const node = { id: randomUUID(), kind: "node", owner: null, capacity, hash: hashOfSecret(secret) } as const;
+      for (let number = 1; ; number++) {
+        const { numInsertedOrUpdatedRows } = await db
+          .insertInto("nodes")
+          .values({ ...UNLINKED, ...node, name: number === 1 ? name : `${name}-${number}`, joined_at: Date.now() })
+          .onConflict((conflict) => conflict.column("name").where(sql<boolean>`kind = 'node'`).doNothing())
+          .executeTakeFirstOrThrow();
+        if (numInsertedOrUpdatedRows === 1n) return true;
+      }
+    });
+  }
+
+  async addLaptop(laptop: Pick<Row, "id" | "name" | "capacity"> & { owner: string }): Promise<void> {
+    await this.#db
       .insertInto("nodes")
-      .values({ ...UNLINKED, ...node, id, hash: hashOfSecret(secret), joined_at: Date.now() })
-      .onConflict((conflict) => conflict.doNothing())
-      .executeTakeFirstOrThrow();
-    return numInsertedOrUpdatedRows === 1n ? { id, secret } : undefined;
+      .values({ ...UNLINKED, ...laptop, kind: "laptop", hash: null, joined_at: Date.now() })
+      .onConflict((conflict) => conflict.column("id").doNothing())
+      .execute();
   }
 
   /** A server says of itself that it is there. It holds its own link, and stays drained if it was. */
@@ -66,10 +99,19 @@ export class NodeStore {
     return (await this.#rows(wanted)).map(recordOf);
   }
 
-  /** With the id of the member's key under which it enrolled, if it is a laptop. */
-  async holderOf(secret: string): Promise<{ node: NodeRecord; key: string | null } | undefined> {
-    const [row] = await this.#rows({ hash: hashOfSecret(secret) });
-    return row && { node: recordOf(row), key: row.key };
+  /** With the id of the link that it has, or last had if that was cut. */
+  async find(which: { id: string } | { secret: string }): Promise<(NodeRecord & Pick<Row, "link">) | undefined> {
+    const [row] = await this.#rows("id" in which ? which : { hash: hashOfSecret(which.secret) });
+    return row && { ...recordOf(row), link: row.link };
+  }
+
+  /** How many of the records that this start of the node has sent are in the store. */
+  async booked(id: string, boot: string): Promise<number> {
+    return (await this.#rows({ id, booked_boot: boot }))[0]?.booked ?? 0;
+  }
+
+  async markBooked(id: string, boot: string, booked: number): Promise<void> {
+    await this.#update({ id }, { booked_boot: boot, booked });
   }
 
   /** Gives a node to its newest link. False when it has been removed. */
@@ -115,8 +157,18 @@ export class NodeStore {
   }
 }
 
-const UNLINKED = { drained: 0, key: null, server: null, link: null, address: null, build: null, seen_at: null };
+const UNLINKED = {
+  drained: 0,
+  booked: 0,
+  booked_boot: null,
+  server: null,
+  link: null,
+  address: null,
+  build: null,
+  seen_at: null,
+};
 
-function recordOf({ hash: _hash, key: _key, link: _link, drained, seen_at, joined_at, ...plain }: Row): NodeRecord {
-  return { ...plain, drained: drained === 1, seenAt: seen_at, joinedAt: joined_at };
+function recordOf({ id, name, kind, owner, capacity, server, address, build, ...row }: Row): NodeRecord {
+  const plain = { id, name, kind, owner, capacity, server, address, build };
+  return { ...plain, drained: row.drained === 1, seenAt: row.seen_at, joinedAt: row.joined_at };
 }

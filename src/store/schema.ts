@@ -130,10 +130,9 @@ export interface Tables {
     id: string;
     name: string;
     kind: "server" | "node" | "laptop";
-    /** A laptop's, and the id of their key under which it enrolled. */
+    /** A laptop's. */
     owner: string | null;
-    key: string | null;
-    /** Of the secret that it dials in with. */
+    /** Of the secret that it dials in with. A laptop uses its owner's key instead. */
     hash: string | null;
     /** How many sessions it runs at once. */
     capacity: number;
@@ -144,9 +143,13 @@ export interface Tables {
     /** Where other servers reach it, if it is one. */
     address: string | null;
     build: string | null;
+    /** The last of its records that the store has: the start of its process that sent it, and its number in that. */
+    booked_boot: string | null;
+    booked: number;
     joined_at: number;
     seen_at: number | null;
   };
+  node_tokens: { hash: string; uses_left: number; expires_at: number };
   passkeys: { id: string; owner: string; name: string; public_key: string; counter: number; created_at: number };
   approvals: {
     id: string;

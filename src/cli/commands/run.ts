@@ -15,6 +15,7 @@ import { chosen } from "../remote/choice.ts";
 import { announceStart, requireDetachForJson, streamsFor } from "../starting.ts";
 
 type Start = Operations["post /sessions"];
+type Starter = (request: Start["input"]) => Promise<Start["output"]>;
 
 export default command({
   usage: "run [options] [-- COMMAND...]",
@@ -34,6 +35,7 @@ export default command({
     "no-grant": { help: "Start with no account, even when signed in" },
     network: { value: "none|HOSTS", help: "No network, or only these hosts, separated by commas" },
     name: { value: "NAME", help: "Call the session this" },
+    here: { help: "With a server, run it on this machine" },
     detach: { help: "Leave it running, and print its name", short: "d" },
     yes: { help: "Accept what the repository's purser.toml asks for", short: "y" },
     json: { help: "With --detach, print the session as JSON; with --prompt, the events" },
@@ -71,9 +73,9 @@ export default command({
       canAsk: canAsk(),
       ...streams,
     };
-    const { session, notes } = await start(
-      chosen.server ? await (await import("../remote/start.ts")).withWorkSent(request, values.env) : request,
-    );
+    const { session, notes } = await (values.here && chosen.server
+      ? start(request, (await import("../nodes/here.ts")).starterHere(chosen.server))
+      : start(chosen.server ? await (await import("../remote/start.ts")).withWorkSent(request, values.env) : request));
 
     announceStart({ session, notes }, streams.terminal !== undefined && !values.detach && !values.prompt);
     if (values.json && !values.detach) return (await import("../agents/transcript.ts")).attachAsJson(session.name, 0);
@@ -82,14 +84,14 @@ export default command({
 });
 
 /** Dying on Ctrl-C would leave the daemon to start the command with nobody watching. A second Ctrl-C does not wait. */
-async function startUnlessInterrupted(request: Start["input"]): Promise<Start["output"]> {
+async function startUnlessInterrupted(request: Start["input"], ask: Starter): Promise<Start["output"]> {
   let interrupted = false;
   const interrupt = () => {
     interrupted = true;
     note("stopping the session as soon as it has started.");
   };
   process.once("SIGINT", interrupt);
-  const started = await api("post /sessions", request).finally(() => process.off("SIGINT", interrupt));
+  const started = await ask(request).finally(() => process.off("SIGINT", interrupt));
   if (!interrupted) return started;
   const { ending } = await api("post /sessions/{name}/stop", { name: started.session.name });
   if (ending) describeEnding(ending).forEach(note);
@@ -97,18 +99,21 @@ async function startUnlessInterrupted(request: Start["input"]): Promise<Start["o
 }
 
 /** On a terminal, the things that only the user can settle are asked for, and the start is tried again. */
-async function start(request: Start["input"]): Promise<Start["output"]> {
+async function start(
+  request: Start["input"],
+  ask: Starter = (asked) => api("post /sessions", asked),
+): Promise<Start["output"]> {
   try {
-    return await startUnlessInterrupted(request);
+    return await startUnlessInterrupted(request, ask);
   } catch (error) {
     if (error instanceof Failure && error.problem.approval) {
       await (await import("../approvals/seek.ts")).seekApprovalNamed(error.problem.approval);
-      return start(request);
+      return start(request, ask);
     }
     if (!(error instanceof Failure) || !canAsk() || insideSession) throw error;
     if (error.problem.code === "first-run") {
       await (await import("../first-run/offer.ts")).offerGrant(request.command);
-      return start({ ...request, canAsk: false });
+      return start({ ...request, canAsk: false }, ask);
     }
     const { message, acceptWith, signInTo } = error.problem;
     if (!acceptWith && !signInTo) throw error;
@@ -118,6 +123,6 @@ async function start(request: Start["input"]): Promise<Start["output"]> {
     )
       throw error;
     if (signInTo) await (await import("../login/sign-in.ts")).signIn({ name: signInTo }, {});
-    return start({ ...request, accept: acceptWith ?? request.accept });
+    return start({ ...request, accept: acceptWith ?? request.accept }, ask);
   }
 }

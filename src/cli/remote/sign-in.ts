@@ -3,10 +3,10 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../../platform/failure.ts";
 import { DAEMON_LEAVING } from "../../server/api/protocol.ts";
 import type { collectKey, startCode } from "../../server/team/device-codes.ts";
+import { forgetKey, type SavedKey, savedKey, saveKey } from "../../server/team/saved-keys.ts";
 import { callWithHeaders } from "../client.ts";
 import { offerInBrowser } from "../login/browser.ts";
 import { note } from "../output.ts";
-import { forgetKey, type SavedKey, savedKey, saveKey } from "./keys.ts";
 import { keyHeader } from "./transport.ts";
 
 const POLL_MS = 1000;

@@ -7,7 +7,7 @@ import { printable } from "../../platform/text.ts";
 import { TERMINAL_VARIABLES } from "../../server/api/protocol.ts";
 import type { Checkout } from "../../server/api/remote-calls.ts";
 import { isConfidential } from "../../server/team/address.ts";
-import { savedKey } from "./keys.ts";
+import { savedKey } from "../../server/team/saved-keys.ts";
 
 export function keyHeader(server: string, key = process.env.PURSER_API_KEY?.trim() || savedKey(server)?.key): object {
   if (key && /^\w+$/.test(key)) return { authorization: `Bearer ${key}` };

@@ -16,10 +16,12 @@ import type { Broker } from "../control/broker.ts";
 import type { Standpoint } from "../control/change-refs.ts";
 import type { Hooks } from "../events/hooks.ts";
 import type { Inbox } from "../events/inbox.ts";
+import type { ControlHalf } from "../nodes/questions.ts";
 import type { Replicas } from "../replicas/replicas.ts";
 import { ownerNamed } from "../team/names.ts";
 import { recordChange } from "../team/record.ts";
 import type { Team } from "../team/team.ts";
+import type { Laptop } from "../uplink/laptop.ts";
 
 export interface Services {
   paths: Paths;
@@ -34,6 +36,9 @@ export interface Services {
   hooks: Hooks;
   chats: Chats;
   threads: Relay;
+  /** What a node that links to this server is given, behind its checks. */
+  forNodes: Pick<ControlHalf, "control" | "books" | "transcripts">;
+  laptop: Laptop;
   log: Logger;
   /** Ends every session, and then the daemon. */
   shutDown(): void;

@@ -78,12 +78,13 @@ export const generalRoutes = {
     forSessions: false,
     remote: "never",
     input: z.object({ force: z.boolean().default(false), makeWay: z.boolean().default(false) }),
-    async handle({ force, makeWay }, { hosts: { own }, runs, team, shutDown }) {
+    async handle({ force, makeWay }, { hosts, laptop, runs, team, shutDown }) {
+      const busy = hosts.own.busy + laptop.busy;
       if (makeWay && team.publicUrl) throw alreadyServed();
-      if (own.busy > 0 && !force) {
+      if (busy > 0 && !force) {
         throw new Failure({
           code: "sessions-running",
-          message: `${own.busy} ${own.busy === 1 ? "session is" : "sessions are"} running.`,
+          message: `${busy} ${busy === 1 ? "session is" : "sessions are"} running.`,
           fix: `End them with purser stop, or ${makeWay ? "run purser daemon stop" : "add"} --force. Their work is kept either way.`,
         });
       }

@@ -9,13 +9,11 @@ import { Failure } from "../../platform/failure.ts";
 import { socketAddress } from "../../platform/local-socket.ts";
 import { type Api, type Bindings, errorReply } from "./app.ts";
 import { type Services, sessionNamed } from "./context.ts";
-import { ACTING_HEADER, API_ROOT } from "./protocol.ts";
+import { ACTING_HEADER, API_ROOT, MOST_CONNECTIONS, rawReply } from "./protocol.ts";
 import { actingPrincipal } from "./remote-calls.ts";
 import { reattach, switchToFrames, ticketIn } from "./tickets.ts";
 
 const ATTACH_PATH = new RegExp(`^${API_ROOT}/sessions/([^/]+)/attach$`);
-
-const MOST_CONNECTIONS = 512;
 
 export interface Listening {
   folder: string;
@@ -24,14 +22,27 @@ export interface Listening {
   principal: Principal;
   /** Sees each request first, and returns true if it has answered it. */
   gate?(request: IncomingMessage, response: ServerResponse): boolean;
+  /** Comes before each request, and throws if the principal may no longer call. */
+  admit?(): Promise<void>;
 }
 
-export async function listen(
+/** Serves the API to one caller, on whatever connections it is given. */
+export function createApiServer(
   api: Api,
   services: Services,
-  { folder, name, principal, gate }: Listening,
-): Promise<Server> {
-  const handle = getRequestListener((request, env) => api.fetch(request, { ...env, principal } as Bindings));
+  { principal, gate, admit }: Omit<Listening, "folder" | "name">,
+): Server {
+  const identify = async () => {
+    await admit?.();
+    return principal;
+  };
+  const refuse = (error: unknown) => {
+    const { status, body } = errorReply(error, services);
+    return Response.json(body, { status });
+  };
+  const handle = getRequestListener((request, env) =>
+    identify().then(() => api.fetch(request, { ...env, principal } as Bindings), refuse),
+  );
   // Without timeouts, Node keeps no timer for this server. Each session has one.
   const server = createServer(
     { requestTimeout: 0, headersTimeout: 0, connectionsCheckingInterval: 2 ** 31 - 1 },
@@ -40,8 +51,12 @@ export async function listen(
     },
   );
   server.maxConnections = MOST_CONNECTIONS;
-  acceptAttachments(server, services, async () => principal);
+  acceptAttachments(server, services, identify);
+  return server;
+}
 
+export async function listen(api: Api, services: Services, { folder, name, ...caller }: Listening): Promise<Server> {
+  const server = createApiServer(api, services, caller);
   const address = socketAddress(folder, name);
   if (process.platform !== "win32") rmSync(address.path, { force: true });
   await once(server.listen(address.path), "listening");
@@ -53,17 +68,18 @@ export function acceptAttachments(
   server: Server,
   services: Services,
   identify: (request: IncomingMessage, socket: Duplex) => Promise<Principal>,
+  /** Sees each upgrade first, and returns true if it has taken it. */
+  claims?: (request: IncomingMessage) => boolean,
 ): void {
   server.on("upgrade", async (request, socket: Duplex) => {
+    if (claims?.(request)) return;
     socket.on("error", () => socket.destroy());
     try {
       const caller = await identify(request, socket);
       await attach(services, actingPrincipal(services, caller, request.headers[ACTING_HEADER]), request, socket);
     } catch (error) {
       const { status, body } = errorReply(error, request.socket.remoteAddress ? { log: services.log } : services);
-      socket.end(
-        `HTTP/1.1 ${status} Refused\r\ncontent-type: application/json\r\nconnection: close\r\n\r\n${JSON.stringify(body)}`,
-      );
+      socket.end(rawReply(status, body));
     }
   });
 }

@@ -43,6 +43,8 @@ export const TERMINAL_VARIABLES = [
 /** The socket on which a session reaches the API, in its run folder. */
 export const SESSION_SOCKET = "api.sock";
 
+export const MOST_CONNECTIONS = 512;
+
 export interface ErrorBody {
   error: Problem;
   kind: FailureKind;
@@ -62,4 +64,10 @@ export function requestFor(operation: string, fields: Record<string, unknown>, i
     ? ""
     : `?${given.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join("&")}`;
   return { method, path: API_ROOT + path + query, body };
+}
+
+/** A refusal for a connection that no HTTP server is speaking on. */
+export function rawReply(status: number, body: ErrorBody, headers: string[] = []): string {
+  const lines = [`HTTP/1.1 ${status} Refused`, "content-type: application/json", "connection: close", ...headers];
+  return `${lines.join("\r\n")}\r\n\r\n${JSON.stringify(body)}`;
 }

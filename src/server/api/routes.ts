@@ -12,11 +12,13 @@ import { gateRoutes } from "./gate-routes.ts";
 import { generalRoutes } from "./general-routes.ts";
 import { hookRoutes } from "./hook-routes.ts";
 import { keyRoutes } from "./key-routes.ts";
+import { laptopRoutes } from "./laptop-routes.ts";
 import { leaseRoutes } from "./lease-routes.ts";
 import { limitRoutes } from "./limit-routes.ts";
 import { memberRoutes } from "./member-routes.ts";
 import { mergeRoutes } from "./merge-routes.ts";
 import { modelRoutes } from "./model-routes.ts";
+import { nodeRoutes } from "./node-routes.ts";
 import { projectRoutes } from "./project-routes.ts";
 import { retentionRoutes } from "./retention-routes.ts";
 import { returnRoutes } from "./return-routes.ts";
@@ -64,6 +66,8 @@ export const ROUTES = {
   ...memberRoutes,
   ...keyRoutes,
   ...limitRoutes,
+  ...nodeRoutes,
+  ...laptopRoutes,
   ...settingRoutes,
   ...spendingRoutes,
   ...auditExportRoutes,

@@ -26,7 +26,7 @@ export const environment = z.record(z.string(), text);
 export const uploadAt = z.object({ node: z.string().max(100), id: z.string().max(100) });
 
 /** Its path is only ever shown. */
-const repositoryFile = z.object({ path: z.string().max(4096), base64: z.base64().max(400_000) });
+export const repositoryFile = z.object({ path: z.string().max(4096), base64: z.base64().max(400_000) });
 
 export const invocation = {
   command: z.array(text),

@@ -5,7 +5,7 @@ import type { Entry } from "./directory.ts";
 import { leasedRegistries } from "./registries.ts";
 
 /** A node that is cut off stops honouring a grant within this, plus the few seconds until it next looks. */
-const LEASE_MS = 55_000;
+export const LEASE_MS = 55_000;
 
 export function leaseFor({ grant, identity }: SessionRecord, directory: Entry[]): Lease {
   const granted = connectionsOf(grant).flatMap((id) => directory.find(({ connection }) => connection.id === id) ?? []);

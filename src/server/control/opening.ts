@@ -61,7 +61,7 @@ export async function openSession(
     });
   }
 
-  await requireAllowedHosts(store, owner, layered.settings);
+  await requireAllowedHosts(store, owner, { ...layered.settings, ...(opening.onOwnMachine && { carry: [] }) });
   const identity = parent?.identity ?? opening.identity ?? layered.identity;
   const { notes: aboutRegistries, ...settled } = await settleRegistries(accounts, {
     ...{ owner, settings: layered.settings, network: opening.network },

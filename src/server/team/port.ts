@@ -8,6 +8,7 @@ import { acceptAttachments } from "../api/listen.ts";
 import { API_ROOT } from "../api/protocol.ts";
 import { PUBLIC_ROUTES } from "../api/public-routes.ts";
 import { watchNodes } from "../node-watch.ts";
+import { NodeLinks } from "../nodes/links.ts";
 import { openFront } from "../operating/front.ts";
 import { isConfidential } from "./address.ts";
 import { firstAdminLink } from "./admission.ts";
@@ -59,7 +60,8 @@ export async function serveTeam(
   watchNodes(services);
   const link = await firstAdminLink(services);
   server.removeAllListeners("request").on("request", getRequestListener(app.fetch));
-  acceptAttachments(server, services, admit);
+  const nodes = new NodeLinks(services, api);
+  acceptAttachments(server, services, admit, (request) => nodes.claims(request));
   const news = [
     `Serving ${publicUrl}, listening on ${address}. The log is ${paths.logFile}.`,
     isConfidential(publicUrl)
@@ -67,5 +69,5 @@ export async function serveTeam(
       : "Nobody can sign in at an address that is not HTTPS. Put a proxy in front, and name it with --public-url.",
   ];
   process.stdout.on("error", () => {}).write(`${news.filter(Boolean).join("\n")}\n`);
-  return drain;
+  return () => drain().then(() => nodes.close());
 }

@@ -55,7 +55,7 @@ export function parseListen(typed: string, name = "The address"): ListenAddress 
   return { host: bracketed ?? bare ?? (plain === "" ? "0.0.0.0" : (plain ?? "127.0.0.1")), port: Number(digits) };
 }
 
-const wholeNumber = (most: number) => (typed: string, name: string) => {
+export const wholeNumber = (most: number) => (typed: string, name: string) => {
   if (/^\d+$/.test(typed.trim()) && Number(typed) <= most) return Number(typed);
   throw usageFailure(`${name} is "${printable(typed)}".`, `Write a whole number from 0 to ${most}.`);
 };

@@ -92,6 +92,7 @@ export const TABLES: { [Name in keyof Tables]: Care<Name> } = {
   merges: { bound: "retention", restore: stopMerges },
   model_choices: { bound: "settings" },
   model_usage: { bound: "retention" },
+  node_tokens: { bound: "itself", restore: "empty" },
   nodes: { bound: "settings", restore: (db) => db.updateTable("nodes").set({ server: null, link: null }).execute() },
   organisations: { bound: "settings" },
   passkeys: { bound: "settings" },

@@ -115,12 +115,16 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .addPrimaryKeyConstraint("tickets_key", ["kind", "hash"]),
     table("nodes")
       .$call(required("text", "id", "name", "kind"))
-      .$call(required("bigint", "capacity", "drained", "joined_at"))
-      .$call(optional("text", "owner", "key", "hash", "server", "link", "address", "build"))
+      .$call(required("bigint", "capacity", "drained", "booked", "joined_at"))
+      .$call(optional("text", "owner", "hash", "server", "link", "address", "build", "booked_boot"))
       .$call(optional("bigint", "seen_at"))
       .addPrimaryKeyConstraint("nodes_key", ["id"])
       .addUniqueConstraint("nodes_hash", ["hash"]),
     db.schema.createIndex("nodes_name").on("nodes").column("name").unique().where(sql.ref("kind"), "=", "node"),
+    table("node_tokens")
+      .$call(required("text", "hash"))
+      .$call(required("bigint", "uses_left", "expires_at"))
+      .addPrimaryKeyConstraint("node_tokens_key", ["hash"]),
     table("passkeys")
       .$call(required("text", "id", "owner", "name", "public_key"))
       .$call(required("bigint", "counter", "created_at"))

@@ -1,6 +1,5 @@
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { pathsFor } from "../../platform/paths.ts";
 
 export interface SavedKey {
@@ -23,6 +22,8 @@ export function savedKey(server: string): SavedKey | undefined {
 
 export async function saveKey(server: string, { id, key }: SavedKey): Promise<void> {
   mkdirSync(dirname(fileFor(server)), { recursive: true, mode: 0o700 });
+  // The daemon only reads keys, and need not load this.
+  const { default: writeFileAtomic } = await import("write-file-atomic");
   await writeFileAtomic(fileFor(server), JSON.stringify({ id, key }), { mode: 0o600 });
 }
 
