@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { serveActor } from "../support/acting.ts";
 import { startBrowser } from "../support/approving.ts";
-import { ownDashboard, type Tab } from "../support/dashboard.ts";
+import { dashboardOf, ownDashboard, type Tab } from "../support/dashboard.ts";
 import { peer } from "../support/peers.ts";
 import { outputOf } from "../support/processes.ts";
 import { BASE_FILES, BUGGY, reviewCart, reviewingOnGitHub } from "../support/reviewing.ts";
@@ -51,6 +51,7 @@ const SCRIPT = [
 describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions and changes in the dashboard", () => {
   let world: Awaited<ReturnType<typeof reviewingOnGitHub>>;
   let actor: Awaited<ReturnType<typeof serveActor>>;
+  let browser: Awaited<ReturnType<typeof startBrowser>>;
   let tab: Tab;
   const textOf = (selector: string) =>
     expect.poll(() => tab.page.locator(selector).allTextContents().then(String), { timeout: 30_000 });
@@ -65,7 +66,8 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
     user.write("agents/scripted-agent", `#!${process.execPath}\n${program}`, 0o755);
     const config = join(user.purserHome, "config.toml");
     user.write(config, `settle_seconds = 0\n${readFileSync(config, "utf8")}${AGENT}`);
-    tab = await ownDashboard(await startBrowser(), user);
+    browser = await startBrowser();
+    tab = await ownDashboard(browser, user);
   });
 
   test("empty lists say how to start, and a wrong address says what is wrong", async () => {
@@ -209,7 +211,9 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
     expect(await tab.page.getByRole("button", { name: "Merge" }).count()).toBe(0);
 
     actor.play = reviewCart;
-    expect((await world.json(["review", "1"])).json.findings).toHaveLength(1);
+    await tab.press("Review it");
+    await tab.page.waitForURL(/runs/);
+    await tab.page.goBack();
     await textOf(".finding").toMatch(
       /The total skips the first price.*reproduced.*Proof.*exited with 1.*check\.js.*7 == 12/s,
     );
@@ -249,7 +253,7 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
     await tab.check("change-merged");
   });
 
-  test("on a server, one member sees nothing of another's changes, nor of a repository that is closed to them", async () => {
+  test("on a server, a member sees nothing of another's work, and an admin's look is audited once", async () => {
     const { github } = world;
     const account = (login) => ({ login, token: github.addToken(login) });
     github.addUser("outsider");
@@ -264,5 +268,37 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
       const { status, body } = await outsider.call("get", `/changes/${path}${named}`);
       expect([status, JSON.stringify(body).includes("by index")]).toEqual([409, false]);
     }
+
+    const start = async (member, name: string) => {
+      await member.repository();
+      await outputOf(
+        member.purser(["run", "--name", name, "--detach", "--", "sh", "-c", `echo ${name} works; exec sleep 600`], {
+          cwd: "project",
+        }),
+      );
+    };
+    await Promise.all([start(server.admin, "theirs"), start(outsider, "mine")]);
+    tab = await dashboardOf(browser, server, outsider);
+    await tab.open("/sessions/mine");
+    await textOf(".xterm-rows").toMatch(/mine\sworks/);
+    const attaching = (name: string) =>
+      tab.page.evaluate(
+        (path) =>
+          new Promise((resolve) =>
+            Object.assign(new WebSocket(path), { onopen: () => resolve("opened"), onerror: () => resolve("refused") }),
+          ),
+        `/api/v1/sessions/${name}/attach`,
+      );
+    expect(await attaching("mine")).toBe("opened");
+    for (const name of ["theirs", "developer%2Ftheirs"]) {
+      expect(await attaching(name)).toBe("refused");
+      for (const part of ["", "/requests", "/standing"])
+        expect((await outsider.call("get", `/sessions/${name}${part}`)).body.error.code).toBe("no-such-session");
+    }
+
+    for (const part of ["", "/requests", ""])
+      expect((await server.admin.call("get", `/sessions/outsider%2Fmine${part}`)).status).toBe(200);
+    await tab.open("/sessions/mine?tab=requests");
+    await textOf(".moment.allow strong").toBe("admin-access");
   });
 });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { StoredEvent } from "../../agents/acp/driven.ts";
 import type { Store } from "../../store/open.ts";
 import { withItems } from "../../store/paging.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
@@ -41,7 +42,7 @@ export const sessionDetailRoutes = {
       const [spending, titles, lastEvent, run, branches] = await Promise.all([
         store.usage.of(members.map((member) => member.id)),
         store.models.titles([id]),
-        store.transcripts.last(id),
+        store.transcripts.last<StoredEvent>(id),
         store.runs.ofSession(family),
         branchesOf(store, record),
       ]);
@@ -58,6 +59,8 @@ export const sessionDetailRoutes = {
         branches: isOwn ? branches : branches.map((branch) => ({ ...branch, change: null })),
         /** Purser drives its agent, so it has a transcript and not a terminal. */
         driven: lastEvent !== undefined,
+        /** It was resumed with a command in place of its agent. */
+        runsCommand: record.state === "running" && lastEvent?.type === "ended",
         run: run && isOwn ? { id: run.id, title: run.title } : null,
         family: members.map(summaryOf).map(({ grant, ...member }) => ({ ...member, mode: grant.mode })),
         node: node?.name ?? null,

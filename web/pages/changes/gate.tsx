@@ -165,7 +165,7 @@ function Checks({ checks }: { checks: JudgedCheck[] }) {
     <details className="checks">
       <summary>
         <ChevronRight className="twist" />
-        {plural(checks.length, "check")}
+        All checks
         <span className="hint">{tally.map(([state, own]) => `${own.length} ${state}`).join(", ")}</span>
       </summary>
       <ul className="checklist">

@@ -63,7 +63,7 @@ export function MergeNews({ merge, change }: { merge: Merge; change: Change }) {
     return (
       <Notice
         tone={undone.length > 0 ? "warn" : "good"}
-        title={`Purser merged ${what}${method ? `, by ${method}` : ""}.`}
+        title={`Purser merged ${what}${method && method !== "merge" ? `, by ${method}` : ""}.`}
       >
         {undone.map(({ what, outcome, detail }) => reveal(`${what}: ${detail ?? outcome} `))}
       </Notice>

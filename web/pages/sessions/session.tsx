@@ -74,6 +74,7 @@ function SessionView({ session: last, isGone }: { session: Session; isGone: bool
         ]
       : []),
     { tab: "cost", label: "Cost" },
+    ...(session.runsCommand ? [{ tab: "terminal", label: "Terminal" }] : []),
   ];
   const tab = parts.find((part) => part.tab === asked)?.tab ?? "";
   const tabs = parts.map((part) => ({
@@ -97,7 +98,7 @@ function SessionView({ session: last, isGone }: { session: Session; isGone: bool
         </Notice>
       )}
       <Suspense fallback={<Loading />}>
-        {tab === "" && !driven && (
+        {(tab === "terminal" || (tab === "" && !driven)) && (
           <>
             <Terminal session={session} />
             <Details session={session} />
