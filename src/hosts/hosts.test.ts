@@ -22,8 +22,8 @@ async function server() {
   const own = { node: "own", host: idle, forOthers: idle, busy: 0 };
   const hosts = new Hosts({ own, store, control, network: NETWORK, lookEveryMs: 2, complain: expect.unreachable });
 
-  async function addNode(name, capacity, methods = {}) {
-    const { id: node } = await store.nodes.enrol({ name, kind: "node", owner: null, capacity });
+  async function addNode(name, capacity, methods = {}, owner = null) {
+    const { id: node } = await store.nodes.enrol({ name, kind: owner ? "laptop" : "node", owner, capacity });
     await store.nodes.hold(node, { server: "own", link: "link", build: "b", capacity });
     const running = new Set();
     async function start({ principal: { owner } }, { name: id, capacity: room }) {
@@ -128,4 +128,27 @@ test("what a node says of a session's owner, grant or way out is not believed", 
 
   await addNode("second", 1, { start: async () => ({ record }) });
   await expect(start("other")).rejects.toThrow("removed");
+});
+
+test("a node cannot put escapes or fields of its own in a list", async () => {
+  const { hosts, addNode, start } = await server();
+  const watchdog = { active: [], detail: "none" };
+  await addNode("far", 1, { glance: async () => [{ watchdog, branch: "\u001b[2Jmain", title: "Another's" }] });
+  const [{ branch, ...rest }] = await hosts.glance([await start("work")], true);
+  expect([branch.includes("\u001b"), branch.endsWith("main"), rest]).toEqual([false, true, { watchdog }]);
+});
+
+test("a laptop is told nothing of another member's, and a node that is cut off fails nobody", async () => {
+  const { hosts, addNode } = await server();
+  const told = [];
+  const listening = (name) => ({ charge: async () => told.push(name) });
+  await addNode("cut", 1, { charge: () => Promise.reject(cutOff("The link has dropped.")) });
+  for (const [name, owner] of [
+    ["shared", null],
+    ["anns", "ann"],
+    ["bobs", "bob"],
+  ])
+    await addNode(name, 1, listening(name), owner);
+  await hosts.everywhere("ann", async (host) => host.charge?.());
+  expect(told.sort()).toEqual(["anns", "shared"]);
 });

@@ -191,22 +191,22 @@ export class Hosts {
     return node === this.own.node ? asking : this.#patiently(asking, ms);
   }
 
-  /** Tells every host that can be reached. Only this process's own can make it fail, or keep it long. */
-  async everywhere(tell: (host: Host) => Promise<unknown>): Promise<void> {
-    const nodes = this.#routes.length > 0 ? await this.#parts.store.nodes.where({}) : [];
-    const routed = nodes.filter(({ id }) => id !== this.own.node && !this.#attached.has(id));
-    const others = [...this.#attached.values(), ...routed.flatMap((node) => this.#elsewhere(node) ?? [])];
-    await Promise.all([tell(this.own.host), ...others.map((host) => this.#patiently(tell(host), PATIENCE_MS))]);
+  /** Tells of something of `owner`'s every host that can be reached, but for other people's laptops. */
+  everywhere(owner: string | undefined, tell: (host: Host) => Promise<unknown>): Promise<void> {
+    return this.#each((node) => node.kind !== "laptop" || node.owner === owner, tell);
   }
 
   /** For after a change of access. A node that does not hear of it finds it among the stored events. */
   sync(): Promise<void> {
-    return this.everywhere((host) => host.sync());
+    return this.#each(
+      () => true,
+      (host) => host.sync(),
+    );
   }
 
-  /** Resolves once what has been audited and metered so far is in the store. */
-  flush(): Promise<void> {
-    return this.everywhere((host) => host.flush());
+  /** Resolves once what has so far been audited and metered for `owner` is in the store. */
+  flush(owner: string): Promise<void> {
+    return this.everywhere(owner, (host) => host.flush());
   }
 
   /** Records the sessions of lost nodes as interrupted. Any number of servers may do so at once. */
@@ -218,6 +218,26 @@ export class Hosts {
         await sessions.end(id, "interrupted", null);
     }
   }
+
+  /** Only this process's own host can make it fail, or keep it long. */
+  async #each(concerns: (node: NodeRecord) => boolean, tell: (host: Host) => Promise<unknown>): Promise<void> {
+    const elsewhere = async () => {
+      if (this.#routes.length + this.#attached.size === 0) return;
+      const nodes = (await this.#parts.store.nodes.where({})).filter(
+        (node) => node.id !== this.own.node && concerns(node),
+      );
+      await Promise.all(
+        nodes
+          .flatMap((node) => this.#elsewhere(node) ?? [])
+          .map(tell)
+          .map(this.#unlessCutOff),
+      );
+    };
+    await Promise.all([tell(this.own.host), this.#patiently(elsewhere(), PATIENCE_MS)]);
+  }
+
+  readonly #unlessCutOff = <T>(asking: Promise<T>) =>
+    asking.catch((error: unknown) => void (isCutOff(error) || this.#parts.complain(error)));
 
   async #node(id: string): Promise<NodeRecord | undefined> {
     return (await this.#parts.store.nodes.where({ id }))[0];
@@ -239,8 +259,7 @@ export class Hosts {
 
   async #patiently<T>(asking: Promise<T>, ms: number): Promise<T | undefined> {
     const answered = new AbortController();
-    const answer = asking.catch((error: unknown) => void (isCutOff(error) || this.#parts.complain(error)));
     const overdue = pause(ms, undefined, { signal: answered.signal }).catch(() => undefined);
-    return Promise.race([answer, overdue]).finally(() => answered.abort());
+    return Promise.race([this.#unlessCutOff(asking), overdue]).finally(() => answered.abort());
   }
 }

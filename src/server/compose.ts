@@ -74,7 +74,9 @@ export async function compose(
   });
   const unasked = (err: unknown) => log.error({ err }, "a node could not be asked");
   const hosts = new Hosts({ own, store, control, network: team.network, complain: unasked });
-  accounts.ownCalls.on("counted", (month, line) => hosts.everywhere((host) => host.charge(month, line)).catch(unasked));
+  accounts.ownCalls.on("counted", (owner, month, line) =>
+    hosts.everywhere(owner, (host) => host.charge(month, line)).catch(unasked),
+  );
   const runs = new Runs({
     ...{ store, node, key, location: locations.runs },
     workflows: () => workflowsOf(services),

@@ -22,12 +22,6 @@ export function traceTools({ paths, hosts, accounts }: Services, owner: string):
   return {
     ...{ dataFolder: paths.data, hosts, files: runFiles },
     sessionNamed: async (name) => (await sessions.where({ owner, name }))[0],
-    async writeOff({ id, name }) {
-      const aside = `${name}-lost-${id.slice(0, 4)}`;
-      await sessions.end(id, "interrupted", null);
-      await sessions.rename(id, aside);
-      return aside;
-    },
   };
 }
 
@@ -42,6 +36,10 @@ export function sessionToolsFor(services: Services, { owner, origin }: Omit<RunI
       project: await acceptedFor(call, repository),
     }),
     committer: (url) => committerAt(services, owner, url),
+    async writeOff(id, name) {
+      await services.accounts.store.sessions.end(id, "interrupted", null);
+      await services.accounts.store.sessions.rename(id, name);
+    },
     withAgent: (host, request) => withAgent(call, host, request),
     setupOf: (agent) => setupOf(call, agent),
   };

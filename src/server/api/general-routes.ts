@@ -26,7 +26,7 @@ export const generalRoutes = {
     }),
     async handle(query, call) {
       const { store } = call.accounts;
-      await call.hosts.flush();
+      await call.hosts.flush(call.principal.owner);
       const page = await store.audit.page({ ...query, owner: await ownerAsked(call, query) });
       const names = query.all || query.member !== undefined ? await ownerNames(store) : undefined;
       const entries = page.items.map(({ id, owner, time, session, action, target, decision, reason, flag, actor }) => ({

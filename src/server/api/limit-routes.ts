@@ -84,7 +84,7 @@ export const limitRoutes = {
       await recordChange(accounts, principal, "set-limits", `${described.of}: ${JSON.stringify(changes)}`);
       for (const each of (await ownerNames(store)).keys()) {
         const month = await monthlyStanding(store, each);
-        if (month) await hosts.everywhere((host) => host.rebudget(month));
+        if (month) await hosts.everywhere(each, (host) => host.rebudget(month));
         if (owner === EVERYBODY || owner === each) await store.events.announce(each, null);
       }
       await hosts.sync();

@@ -26,7 +26,7 @@ export const FOR_WRITING: Need = { validForMs: 15 * 60 * 1000 };
 /** People's connections and the tokens for them: what every part of the control half works from. */
 export class Accounts {
   /** Tells of each of Purser's own model calls that has been added to a member's month. */
-  readonly ownCalls = new EventEmitter<{ counted: [month: string, line: UsageLine] }>();
+  readonly ownCalls = new EventEmitter<{ counted: [owner: string, month: string, line: UsageLine] }>();
   readonly store: Store;
   readonly vault: Vault;
   readonly config: UserConfigFile;

@@ -78,7 +78,7 @@ export class Models {
     const month = await monthlyStanding(store, this.#owner);
     if (!month) return;
     await store.usage.add([month.id], line);
-    ownCalls.emit("counted", month.id, line);
+    ownCalls.emit("counted", this.#owner, month.id, line);
   }
 
   #client({ connection, provider }: Router): ForgeClient {

@@ -26,8 +26,8 @@ export interface SessionTools {
   sessionNamed(name: string): Promise<SessionRecord | undefined>;
   /** Who commits to this repository where git has no identity. */
   committer(url: string): Promise<{ name: string; email: string }>;
-  /** Gives up a session whose node is lost. Its name is then free, and it has the one that is returned. */
-  writeOff(record: SessionRecord): Promise<string>;
+  /** Gives up a session whose node is lost, and frees its name by giving it another. */
+  writeOff(id: string, name: string): Promise<void>;
   /** Turns a request whose settings name an agent into one that starts it on that host. */
   withAgent(host: Host, request: Start & { prompt: string }): Promise<Start>;
   setupOf(agent: string): AgentSetup;
@@ -94,7 +94,7 @@ export async function despiteCuts<T>({ step, tools }: Scene, work: () => Promise
 export interface RunTrace {
   id: string;
   home?: string;
-  tools: Pick<SessionTools, "dataFolder" | "hosts" | "files" | "sessionNamed" | "writeOff">;
+  tools: Pick<SessionTools, "dataFolder" | "hosts" | "files" | "sessionNamed">;
 }
 
 export const runsFolder = (dataFolder: string) => join(dataFolder, "runs");

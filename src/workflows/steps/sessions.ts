@@ -58,13 +58,16 @@ export const callerOf = ({ owner, origin }: Run) => ({
 });
 
 /** The run's session of that name, with its host. This waits for a node that is away, and gives up on one that is lost. */
-export async function findSession({ tools, step, ...run }: Scene, name: string) {
-  const record = await tools.sessionNamed(fullName(run, name));
+export async function findSession(scene: Scene, name: string) {
+  const { tools, step } = scene;
+  const record = await tools.sessionNamed(fullName(scene, name));
   if (!record) return undefined;
   const host = await tools.hosts.awaited(record, step.signal);
   if (host) return { record, host };
-  const aside = await tools.writeOff(record);
-  await step.note(`The node of ${record.name} is lost. If it comes back, that session is there as ${aside}.`);
+  const aside = `${name}-lost-${record.id.slice(0, 4)}`;
+  await rosterOf(scene).add({ name: aside, role: (await sessionsOf(scene)).get(name) ?? "working" });
+  await tools.writeOff(record.id, fullName(scene, aside));
+  await step.note(`The node of ${record.name} is lost. If it comes back, that session is ${fullName(scene, aside)}.`);
   return undefined;
 }
 
@@ -171,18 +174,21 @@ export async function seeThrough({ step }: Scene, host: Host, record: SessionRec
 
 /**
  * Removes a run's sessions, except those that hold work, and returns the names of those. Its commits and records go too,
- * unless it may yet be retried.
+ * unless it may yet be retried. A session whose node cannot be reached is left to retention.
  */
 export async function tidyRun(run: RunTrace, { mayRetry }: { mayRetry: boolean }): Promise<string[]> {
   const { id, home = id, tools } = run;
   const sessions = [...(await sessionsOf(run))];
   const kept = await mapFew(sessions, async ([name, role]) => {
     const record = await tools.sessionNamed(fullName(run, name));
-    if (record && !(await removeIfSpare(run, record, role))) return role === "working" ? [record.name] : [];
-    if (record) await pastOf(run, name).clear();
-    return [];
+    if (!record) return [];
+    const fate = await removeIfSpare(run, record, role).catch((error) =>
+      isCutOff(error) ? "unreached" : Promise.reject(error),
+    );
+    if (fate === "removed") await pastOf(run, name).clear();
+    return fate === "kept" ? [record.name] : [];
   });
-  if (sessions.length > 0) await tools.hosts.everywhere((host) => host.dropStock(stockOf(run)));
+  if (sessions.length > 0) await tools.hosts.everywhere(undefined, (host) => host.dropStock(stockOf(run)));
   if (!mayRetry) {
     const { root } = runFolders(run);
     if (existsSync(root)) await removeFolder(root);
@@ -191,16 +197,10 @@ export async function tidyRun(run: RunTrace, { mayRetry }: { mayRetry: boolean }
   return kept.flat();
 }
 
-/** False if it holds work, or its node cannot say that it holds none. */
-async function removeIfSpare({ tools }: RunTrace, record: SessionRecord, role: SessionSpec["role"]): Promise<boolean> {
-  try {
-    const host = await tools.hosts.of(record);
-    if (!(await host.rest(record.id))) return true;
-    if (role === "working" && (await host.survey(record.id)).unsaved) return false;
-    await host.remove(record.id, true);
-    return true;
-  } catch (error) {
-    if (!isCutOff(error)) throw error;
-    return false;
-  }
+async function removeIfSpare({ tools }: RunTrace, record: SessionRecord, role: SessionSpec["role"]) {
+  const host = await tools.hosts.of(record);
+  if (!(await host.rest(record.id))) return "removed";
+  if (role === "working" && (await host.survey(record.id)).unsaved) return "kept";
+  await host.remove(record.id, true);
+  return "removed";
 }
