@@ -40,3 +40,12 @@ test("a report does not wait for a server that has been replaced, or past the en
   turn.end();
   await expect(late).rejects.toThrow("no tool called other");
 });
+
+test("an agent that repeats its last call across a change of server is not taken to have reported twice", async () => {
+  const [turn, calls] = [new Turn("step"), []];
+  const take = async ({ input }) => `Call ${calls.push(input)}`;
+  void turn.takeWith(take);
+  expect([await turn.report("note", 1), await turn.report("note", 1)]).toEqual(["Call 1", "Call 2"]);
+  void turn.takeWith(take);
+  expect([await turn.report("note", 1), await turn.report("note", 1)]).toEqual(["Call 2", "Call 3"]);
+});

@@ -14,6 +14,7 @@ export class Turn {
   #isOver = false;
   /** Resolves when the taker is replaced, or the turn is over. */
   #change = Promise.withResolvers<undefined>();
+  #last: { text: string; answer: Promise<string>; during: unknown } | undefined;
 
   constructor(key: string) {
     this.key = key;
@@ -26,8 +27,21 @@ export class Turn {
     await this.#change.promise;
   }
 
-  async report(tool: string, input: unknown): Promise<string> {
-    const call = { id: crypto.randomUUID(), tool, input };
+  /** An agent's call goes by way of a server. If that has changed, the same call again is one whose answer was lost. */
+  report(tool: string, input: unknown): Promise<string> {
+    const text = JSON.stringify([tool, input]);
+    const isRetry = this.#last?.text === text && this.#last.during !== this.#change && !this.#isOver;
+    const answer = (isRetry && this.#last?.answer) || this.#ask({ id: crypto.randomUUID(), tool, input });
+    this.#last = { text, answer, during: this.#change };
+    return answer;
+  }
+
+  end(): void {
+    this.#isOver = true;
+    this.#handTo(undefined);
+  }
+
+  async #ask(call: ReportCall): Promise<string> {
     while (!this.#isOver) {
       const changed = this.#change.promise;
       const answering = this.#take?.(call).catch((error: unknown) =>
@@ -36,12 +50,7 @@ export class Turn {
       const answer = await Promise.race([answering ?? changed, changed]);
       if (answer !== undefined) return answer;
     }
-    throw noSuchTool(tool);
-  }
-
-  end(): void {
-    this.#isOver = true;
-    this.#handTo(undefined);
+    throw noSuchTool(call.tool);
   }
 
   #handTo(take: Take | undefined): void {
