@@ -23,7 +23,9 @@ async function server() {
   const hosts = new Hosts({ own, store, control, network: NETWORK, lookEveryMs: 2, complain: expect.unreachable });
 
   async function addNode(name, capacity, methods = {}, owner = null) {
-    const { id: node } = await store.nodes.enrol({ name, kind: owner ? "laptop" : "node", owner, capacity });
+    if (owner) await store.nodes.addLaptop({ id: name, name, capacity, owner });
+    else await store.nodes.join(await store.nodes.addToken(1, Date.now() + 60_000), { name, capacity, secret: name });
+    const [{ id: node }] = await store.nodes.where({ name });
     await store.nodes.hold(node, { server: "own", link: "link", build: "b", capacity });
     const running = new Set();
     async function start({ principal: { owner } }, { name: id, capacity: room }) {

@@ -44,6 +44,7 @@ export async function startBareServer(operator: Developer = developer({ name: "o
     ...{ url, port, operator },
     firstLink: /http\S+\/setup\/\w+/.exec(process.output.stdout)?.[0] ?? "",
     output: () => process.output,
+    pid: () => process.child.pid,
     kill: (signal: NodeJS.Signals = "SIGKILL") => process.stop(signal),
     /** Starts it again on the same port, once it has been killed. */
     async restart() {

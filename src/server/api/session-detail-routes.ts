@@ -84,8 +84,8 @@ export const sessionDetailRoutes = {
     summary: "A page of what a session was allowed and refused, newest first.",
     input: named.extend({ ...pageInput(1000), refusedOnly: z.stringbool().default(false) }),
     async handle({ name, ...query }, call) {
-      const { id, owner, name: session } = await sessionNamed(call, name, { polled: true });
-      await call.hosts.flush();
+      const { id, owner, node, name: session } = await sessionNamed(call, name, { polled: true });
+      await call.hosts.tell({ node }, (host) => host.flush());
       const page = await call.accounts.store.audit.page({ ...query, owner, session, sessionId: id });
       const items = page.items.map(({ id, time, action, target, decision, reason, flag, actor }) => ({
         ...{ id, action, target, decision, reason, flag, actor },

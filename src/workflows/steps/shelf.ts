@@ -65,10 +65,12 @@ function unshelve(scene: Scene): Promise<void> {
       path.startsWith("refs/") ? "refs" : "others",
     );
     for (const path of others) await bring(path);
+    // The run's own agents may hold all the room there is, and be waiting for this step.
+    const needed = { ...scene, awaited: true };
     // In their order, since a commit that the run made and then pushed counts as fetched once its parents are there.
     for (const { repository, commits, identity } of await fetchesOf(scene).read())
       if (commits.some((commit) => isMissing(`refs/known/${commit}`)))
-        await getCommits(scene, repository, commits, identity);
+        await getCommits(needed, repository, commits, identity);
     for (const path of refs.filter(isMissing)) await bring(path);
   });
 }
