@@ -20,7 +20,7 @@ export function StackPicture({ stack, connection }: { stack: Stack; connection: 
               <span className="quiet">
                 Forks into{" "}
                 {forks.map(({ number, ref }) => (
-                  <Link key={number} to={to(number)} className="fork">
+                  <Link key={number} to={to(number)} className="layer-fork">
                     {ref}
                   </Link>
                 ))}
@@ -29,7 +29,7 @@ export function StackPicture({ stack, connection }: { stack: Stack; connection: 
           )}
           {layers.toReversed().map(({ number, ref, title, inTurn, needsRestack }, at) => (
             <li key={number} className={`tone-${VERDICTS[inTurn].tone}`}>
-              <span className="node" />
+              <span className="layer-dot" />
               <Link to={to(number)} aria-current={number === named ? "page" : undefined}>
                 <span className="truncate">{reveal(title)}</span>
                 <span className="hint">
