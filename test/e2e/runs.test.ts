@@ -166,3 +166,25 @@ test("stopping the daemon pauses a run, and a build without its workflow says so
   expect((await user.purser(["runs", "retry", ID], { env: { ADDRESS: "home" } })).code).toBe(0);
   expect(Object.keys(await sessionStates(user))).toHaveLength(2);
 });
+
+test.skipIf(!peer("postgres"))(
+  "a run that had not drained comes to PostgreSQL only by force, paused, and is resumed",
+  async () => {
+    const postgres = await startPostgres();
+    cleanUp(postgres.stop);
+    const { user, shown } = await withErrand();
+    for (const name of ["finish", "go-ahead"]) user.write(name, "");
+    const file = join(user.home, "team.gz");
+    await outputOf(user.purser(["backup", file]));
+
+    Object.assign(user.env, { PURSER_DATABASE_URL: postgres.url, ADDRESS: "home" });
+    expect((await user.purser(["restore", file, "--yes"])).stderr).toContain("1 of its runs had not finished");
+    expect(await outputOf(user.purser(["restore", file, "--yes", "--force"]))).toContain("1 run is paused");
+    expect(await outputOf(user.purser(["runs"]))).toMatch(new RegExp(`${ID} +paused`));
+    expect(await outputOf(user.purser(["runs", "resume"]))).toBe(`Run ${ID} is going again: Run an errand`);
+    await expect
+      .poll(shown, { timeout: 60_000, interval: 250 })
+      .toMatchObject({ state: "done", result: { to: "home" } });
+    expect(await outputOf(user.purser(["backup", file, "--force"]))).toContain("Backed up");
+  },
+);

@@ -158,11 +158,15 @@ describe.each(ENGINES)("on %s", (engine) => {
       state: "active",
       checked_at: 1,
     });
-    const { secret } = await home.use(async ({ nodes, vault }) => {
+    const { secret } = await home.use(async ({ nodes, vault, sessions }) => {
+      await sessions.add(sessionRecord("older", { startedAt: Date.now() - 1000 }));
       await vault.save("leaver", "c", "account", { token: "theirs", hosts: [] });
       return nodes.enrol({ name: "stolen", owner: null, capacity: 1, kind: "node" });
     });
     await home.query(async (db) => {
+      await sql`insert into passkeys (id, owner, name, public_key, counter, created_at) values ('lost', 'one', '', '', 0, 0)`.execute(
+        db,
+      );
       await db
         .insertInto("member_keys")
         .values([key("kept"), key("leaked"), key("tab", "browser")])
@@ -176,6 +180,9 @@ describe.each(ENGINES)("on %s", (engine) => {
     await home.query(async (db) => {
       await sql`delete from member_keys where id = 'leaked'`.execute(db);
       await sql`delete from nodes`.execute(db);
+      await sql`delete from credentials`.execute(db);
+      await sql`update passkeys set id = 'replacement'`.execute(db);
+      await sql`update sessions set name = 'renamed'`.execute(db);
       await sql`update members set state = 'removed' where owner = 'leaver'`.execute(db);
     });
     await home.use(({ sessions, audit }) =>
@@ -185,13 +192,14 @@ describe.each(ENGINES)("on %s", (engine) => {
     const { revocationsKept, replaced } = await home.restore(file);
     expect([revocationsKept, await targetsIn(home)]).toEqual([true, []]);
     expect(await home.query((db) => db.selectFrom("member_keys").select("id").execute())).toEqual([{ id: "kept" }]);
-    await home.use(async ({ nodes, members, vault, sessions }) => {
+    await home.use(async ({ nodes, members, vault, sessions, people }) => {
+      expect(await people.passkeys("one")).toMatchObject([{ id: "replacement" }]);
       expect([await nodes.holderOf(secret), await vault.read("leaver", "c", "account")]).toEqual([
         undefined,
         undefined,
       ]);
       expect(await members.where({ state: "active" })).toMatchObject([{ owner: "one" }]);
-      expect(await sessions.where({})).toMatchObject([{ name: "newer" }]);
+      expect(await sessions.where({})).toMatchObject([{ name: "renamed" }, { name: "newer" }]);
     });
     const aside = engine === "sqlite" ? await openStore({ file: join(replaced, "purser.db") }) : undefined;
     const kept = aside

@@ -32,7 +32,7 @@ export default command({
         : []),
       ...(revocationsKept
         ? []
-        : ["Any key, node or member that was removed after the backup is back. Remove it again."]),
+        : ["Any key, sign-in, node or member that was removed after the backup is back. Remove it again."]),
       ...(replaced
         ? [
             `The store as it was is in the ${home.env.PURSER_DATABASE_URL ? "schema" : "folder"} ${replaced}, until you delete it.`,

@@ -33,7 +33,8 @@ function latestOf<T>(newestFirst: T[], sameBy: (each: T) => string): T[] {
 function concernOfRun(run: RunRow): Concern[] {
   const { id, title, state, problem, result } = viewOf(run);
   const about = { kind: "run", subject: id, time: run.ended_at } as const;
-  if (state === "failed") return [{ ...about, title: `Run failed: ${title}`, detail: problem?.message ?? "" }];
+  if (state === "failed" || state === "paused")
+    return [{ ...about, title: `Run ${state}: ${title}`, detail: problem?.message ?? "" }];
   const { outcome, summary = "" } = Object(result) as Partial<Ending>;
   // An automation that ends blocked has done what its file says, and has told whom it names.
   const stoppedShort = outcome === "unknown" || (outcome === "blocked" && run.owner !== SERVICE_OWNER);

@@ -158,8 +158,7 @@ async function fill(plan: Plan, engine: Engine, db: Database, engineDb: Database
   await parts.store.resumeCounters();
   await migrate(db, engine);
 
-  const sessions = (await parts.store.list()).find(({ name }) => name === "sessions");
-  if (present) await keepPresent(db, present, sessions?.columns ?? []);
+  if (present) await keepPresent(db, present, await parts.store.list());
   await retireExecutions(db, parts.engine);
   const restoring = { now: Date.now(), node: ownNode(home) };
   for (const name of TABLE_NAMES) {

@@ -1,74 +1,84 @@
 import type { Selectable } from "kysely";
 import type { Database, Tables } from "../schema.ts";
 import type { Header } from "./archive.ts";
+import type { Table } from "./raw-tables.ts";
+
+/** Where a row gives access and removing it takes that away, with the columns that tell which row it is. */
+const REVOCABLE = {
+  member_keys: ["id"],
+  nodes: ["id"],
+  credentials: ["owner", "connection", "kind"],
+  chat_links: ["connection", "chat_user", "owner"],
+} as const;
+
+type Revocable = keyof typeof REVOCABLE;
 
 /** What a restore must not undo, read from the store that it replaces. */
 export interface Present {
-  keys: Set<string>;
-  nodes: Set<string>;
+  standing: Map<Revocable, Set<string>>;
   members: Pick<Tables["members"], "owner" | "role" | "state">[];
+  /** Going back to an earlier passkey would be no safer than going back to none. */
+  passkeys: Tables["passkeys"][];
   objections: Tables["review_objections"][];
   /** Without its record, nothing would lead to a session's work. */
-  newSessions: Selectable<Tables["sessions"]>[];
+  sessions: Selectable<Tables["sessions"]>[];
 }
 
 /** Machines' clocks differ, and a session is stored a moment after it starts. */
 const SLACK_MS = 60 * 60_000;
 
+const REVOCABLE_TABLES = Object.keys(REVOCABLE) as Revocable[];
+
+const rowsIn = (db: Database, table: Revocable): Promise<object[]> =>
+  db.selectFrom(table).select(REVOCABLE[table]).execute();
+
 /** Undefined unless the backup is of this very store. */
 export async function readPresent(db: Database, { dataKey, madeAt }: Header): Promise<Present | undefined> {
   const own = await db.selectFrom("data_key").select("installation").executeTakeFirst();
   if (!own || own.installation !== dataKey?.installation) return undefined;
-  const idsIn = async (table: "member_keys" | "nodes") =>
-    new Set((await db.selectFrom(table).select("id").execute()).map(({ id }) => id));
+  const standing: Present["standing"] = new Map();
+  for (const table of REVOCABLE_TABLES)
+    standing.set(table, new Set((await rowsIn(db, table)).map((row) => JSON.stringify(row))));
+  const since = madeAt - SLACK_MS;
   return {
-    keys: await idsIn("member_keys"),
-    nodes: await idsIn("nodes"),
+    standing,
     members: await db.selectFrom("members").select(["owner", "role", "state"]).execute(),
-    objections: await db
-      .selectFrom("review_objections")
-      .select(["owner", "subject", "signed_at"])
-      .where("signed_at", ">", madeAt - SLACK_MS)
-      .execute(),
-    newSessions: await db
-      .selectFrom("sessions")
-      .selectAll()
-      .where("started_at", ">", madeAt - SLACK_MS)
-      .execute(),
+    passkeys: await db.selectFrom("passkeys").selectAll().execute(),
+    objections: await db.selectFrom("review_objections").selectAll().where("signed_at", ">", since).execute(),
+    sessions: await db.selectFrom("sessions").selectAll().where("started_at", ">", since).execute(),
   };
 }
 
-/** `sessionColumns` are this version's. The store that was replaced may have been a newer one's. */
-export async function keepPresent(db: Database, present: Present, sessionColumns: string[]): Promise<void> {
-  for (const [table, standing] of [
-    ["member_keys", present.keys],
-    ["nodes", present.nodes],
-  ] as const) {
-    for (const { id } of await db.selectFrom(table).select("id").execute())
-      if (!standing.has(id)) await db.deleteFrom(table).where("id", "=", id).execute();
-  }
-  for (const { owner, role, state } of present.members) {
-    await db.updateTable("members").set({ role, state }).where("owner", "=", owner).execute();
-    if (state === "active") continue;
-    for (const table of ["credentials", "passkeys", "chat_links"] as const)
-      await db.deleteFrom(table).where("owner", "=", owner).execute();
-  }
-  for (const objection of present.objections)
-    await db
-      .insertInto("review_objections")
-      .values(objection)
+/** `tables` are this version's. The store that was replaced may have been a newer one's, with more columns. */
+export async function keepPresent(db: Database, present: Present, tables: Table[]): Promise<void> {
+  const remove = (table: keyof Tables, row: object) =>
+    db
+      .deleteFrom(table)
+      .where((where) => where.and(row))
+      .execute();
+  const add = (table: keyof Tables, row: object) => {
+    const columns = tables.find(({ name }) => name === table)?.columns ?? [];
+    const known = Object.fromEntries(Object.entries(row).filter(([column]) => columns.includes(column)));
+    return db
+      .insertInto(table)
+      .values(known)
       .onConflict((conflict) => conflict.doNothing())
       .execute();
-  for (const session of present.newSessions) {
-    const { owner, name } = session;
-    const known = Object.entries(session).filter(([column]) => sessionColumns.includes(column));
-    await db
-      .deleteFrom("sessions")
-      .where((where) => where.and({ owner, name }))
-      .execute();
-    await db
-      .insertInto("sessions")
-      .values(Object.fromEntries(known) as typeof session)
-      .execute();
+  };
+
+  for (const table of REVOCABLE_TABLES)
+    for (const row of await rowsIn(db, table))
+      if (!present.standing.get(table)?.has(JSON.stringify(row))) await remove(table, row);
+  for (const { owner, role, state } of present.members)
+    await db.updateTable("members").set({ role, state }).where("owner", "=", owner).execute();
+  await db.deleteFrom("passkeys").execute();
+  for (const passkey of present.passkeys) await add("passkeys", passkey);
+  for (const objection of present.objections) await add("review_objections", objection);
+  for (const session of present.sessions) {
+    const { id, owner, name } = session;
+    // It may have been renamed since, or have taken the name of one that was removed.
+    await remove("sessions", { id });
+    await remove("sessions", { owner, name });
+    await add("sessions", session);
   }
 }
