@@ -69,7 +69,8 @@ describe.skipIf(!peer("chromium") || !peer("gh"))("purser ui", () => {
     expect(await ask("/sessions", own)).toBe(200);
     expect([await ask("/sessions"), await ask("/sessions", { authorization: "Bearer 0" })]).toEqual([401, 401]);
     expect(await ask("/sessions", { ...own, origin: "http://localhost:1" })).toBe(403);
-    for (const path of ["/sessions", "/daemon/stop", "/dashboard"]) expect(await ask(path, own, {}), path).toBe(403);
+    for (const path of ["/sessions", "/daemon/stop", "/dashboard"])
+      expect(await ask(path, own, { command: ["true"], settings: {} }), path).toBe(403);
     expect(await ask("/tasks/plan", own, { text: "status", cwd: "/etc" })).toBe(403);
 
     const neighbour = createServer(({ headers }, reply) => reply.end(JSON.stringify(headers))).listen(0);

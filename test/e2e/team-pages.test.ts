@@ -130,7 +130,11 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     await admin.press("Create the passkey");
     expect(await adding.done).toMatchObject({ code: 0 });
 
-    await gitea.addFile("first/app", "cart.js", "export const total = (cents) => cents / 100;\n", "cents");
+    await laptop.git(["clone", gitea.cloneUrl("first/app", first), "app"]);
+    await laptop.git(["remote", "set-url", "origin", gitea.cloneUrl("first/app")], { cwd: "app" });
+    laptop.write("app/cart.js", "export const total = (cents) => cents / 100;\n");
+    const work = "git switch -qc cents && git add -A && git commit -qm 'Add up in cents' && git push -q origin cents";
+    await outputOf(laptop.purser(["run", "--name", "rounding", "--", "sh", "-c", work], { cwd: "app" }));
     const change = await gitea.createPullRequest("first/app", "first", "cents", { title: "Add up the cart in cents" });
     const isMerged = async () => (await gitea.api("GET", `/repos/first/app/pulls/${change.number}`)).merged;
     const merging = laptop.start(["purser", "do", `merge ${change.html_url}`, "--yes"]);
@@ -140,7 +144,7 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
 
     for (const path of ["/", "/runs", "/sessions", "/changes", "/audit"]) {
       await member.open(path);
-      expect(await member.page.textContent("body"), path).not.toMatch(/first\/app|cart in cents|chore/);
+      expect(await member.page.textContent("body"), path).not.toMatch(/first\/app|cart in cents|chore|rounding/);
     }
     await member.open(asking.link);
     await member.sees("There is no approval");
@@ -153,6 +157,8 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
       "/api/v1/approvals/approve": [{ ids: [asking.id] }, "no-such-approval"],
       [`/api/v1/runs/${run.id}`]: [undefined, "no-such-run"],
       [`/api/v1/runs/${run.id}/cancel`]: [{}, "no-such-run"],
+      "/api/v1/sessions/rounding/diff": [undefined, "no-such-session"],
+      "/api/v1/sessions/first%2Frounding/diff": [undefined, "no-such-session"],
       "/api/v1/sessions?all=true": [undefined, "admins-only"],
       "/api/v1/audit?all=true": [undefined, "admins-only"],
       "/api/v1/inbox": [undefined, "allowed"],
@@ -183,9 +189,16 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     await admin.sees("Approved.");
     expect([(await merging.done).code, await isMerged()]).toEqual([0, true]);
 
-    for (const { path } of PAGES.filter(({ path }) => !path.includes("$"))) {
-      await admin.open(path);
-      await admin.audit(`tour${path.replaceAll("/", "-")}`);
+    const examples = {
+      "/runs/$id": `/runs/${run.id}`,
+      "/automations/$name": "/automations/review",
+      "/automations/$name/edit": "/automations/review/edit",
+      "/sessions/$name": "/sessions/rounding",
+      "/changes/$": `/changes/${gitea.host}/first/app/${change.number}`,
+    };
+    for (const { path } of PAGES.filter(({ open }) => !open)) {
+      await admin.open(examples[path] ?? path);
+      await admin.audit(`tour${path.replace(/\W+/g, "-")}`);
       expect(await admin.page.getByRole("alert").allTextContents(), path).toEqual([]);
     }
 

@@ -1,4 +1,4 @@
-import { type LucideIcon, ShieldCheck, SquareTerminal, Workflow } from "lucide-react";
+import { CirclePlay, type LucideIcon, ShieldCheck, SquareTerminal } from "lucide-react";
 import { type KeyboardEvent, useDeferredValue, useId, useState } from "react";
 import { useApi } from "../api/index.ts";
 import { capitalised, Dialog, pathTo, reveal, useGo } from "../ui/index.ts";
@@ -30,7 +30,7 @@ function useFound(search: string): Choice[] {
       choose: () => go(pathTo`/sessions/${name}`),
     })),
     ...runs.map(({ id, title }) => ({
-      ...{ label: title, icon: Workflow, hint: `Run ${id}` },
+      ...{ label: title, icon: CirclePlay, hint: `Run ${id}` },
       choose: () => go(pathTo`/runs/${id}`),
     })),
   ];

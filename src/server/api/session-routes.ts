@@ -102,7 +102,7 @@ export const sessionRoutes = {
     async handle(request, call) {
       const { hosts, principal, network } = call;
       const sent = principal.kind === "person" ? request.sent : undefined;
-      if (!sent && isRemote(principal)) throw onlyOnOwnMachine("A session with no upload");
+      if (!sent && call.standpoint) throw onlyOnOwnMachine("A session with no upload");
       const startOn = async (host: Host) =>
         host.start({ principal, network }, await withAgent(call, host, { ...request, sent }));
       // A family runs on one node.

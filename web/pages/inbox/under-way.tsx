@@ -1,4 +1,4 @@
-import { GitMerge, SquareTerminal, Workflow } from "lucide-react";
+import { CirclePlay, GitMerge, SquareTerminal } from "lucide-react";
 import { nameOf } from "../../../src/roles/numbering.ts";
 import { useApi } from "../../api/index.ts";
 import { pathTo, Section, Status } from "../../ui/index.ts";
@@ -40,7 +40,7 @@ export function UnderWay() {
           <Row
             key={id}
             to={pathTo`/runs/${id}`}
-            icon={Workflow}
+            icon={CirclePlay}
             tone="neutral"
             title={title}
             time={startedAt}
