@@ -17,6 +17,7 @@ steps:
   - id: where
     ask: The release is built. Where should it go?
     choices: [staging, production]
+  - run: exit 3
 `;
 
 const CART = `export function total(lines) {
@@ -124,6 +125,11 @@ describe.skipIf(!peer("chromium") || !peer("gh"))("purser ui", () => {
     await tab.page.keyboard.type("gi");
     await tab.press("production");
     await tab.sees("Nothing is waiting for you");
+    const concern = tab.page.getByRole("region", { name: "Needs attention" });
+    await concern.getByRole("link", { name: /deploy/ }).waitFor();
+    await tab.audit("attention");
+    await concern.getByRole("button", { name: "Dismiss" }).click();
+    await concern.waitFor({ state: "detached" });
   });
 
   test("the palette finds things, a theme is remembered, and a phone has a menu", async () => {

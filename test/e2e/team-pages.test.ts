@@ -1,9 +1,11 @@
+import { once } from "node:events";
 import { expect, test } from "vitest";
+import { WebSocket } from "ws";
 import { PAGES } from "../../web/pages.ts";
 import { startBrowser } from "../support/approving.ts";
 import { newTab } from "../support/dashboard.ts";
 import { developer } from "../support/developer.ts";
-import { forwardTo, serve } from "../support/front.ts";
+import { forwardTo, forwardUpgradesTo, serve } from "../support/front.ts";
 import { PASSWORD, startGitea } from "../support/gitea.ts";
 import { movableClock } from "../support/github-user.ts";
 import { peer } from "../support/peers.ts";
@@ -21,7 +23,7 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     operator.write(`${operator.purserHome}/config.toml`, "settle_seconds = 0\n");
     const advance = movableClock(operator);
     const [gitea, browser, server] = await Promise.all([startGitea(), startBrowser(), startBareServer(operator, URL)]);
-    await serve("purser.test", forwardTo(server.port));
+    await serve("purser.test", forwardTo(server.port), { upgrade: forwardUpgradesTo(server.port) });
     const [first] = [await gitea.createUser("first"), await gitea.createUser("second")];
     const application = { name: "Purser", redirect_uris: [`${URL}/sign-in/callback`], confidential_client: true };
     const { client_id, client_secret } = await gitea.api("POST", "/user/applications/oauth2", application, "first");
@@ -194,7 +196,7 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
       "/automations/$name": "/automations/review",
       "/automations/$name/edit": "/automations/review/edit",
       "/sessions/$name": "/sessions/rounding",
-      "/changes/$": `/changes/${gitea.host}/first/app/${change.number}`,
+      "/changes/$connection/$": `/changes/${gitea.host}/first/app/${change.number}`,
     };
     for (const { path } of PAGES.filter(({ open }) => !open)) {
       await admin.open(examples[path] ?? path);
@@ -208,9 +210,18 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     await outputOf(laptop.purser(["members", "add", "second"]));
     expect(renewals()).toBeGreaterThan(before);
 
-    await member.page.goto(URL);
-    await member.press("Sign out");
-    await member.sees("whom its admins have admitted");
-    expect(await member.call("/api/v1/inbox")).toBe("no-key");
+    const terminalFrom = (origin: string) =>
+      new WebSocket(`ws://127.0.0.1:${server.port}/api/v1/sessions/service%2Fchore/attach`, "purser", {
+        headers: { origin, cookie: `${name}=${value}` },
+      });
+    await expect(once(terminalFrom(elsewhere.origin), "open")).rejects.toThrow("401");
+    const terminal = terminalFrom(URL);
+    await once(terminal, "open");
+    const closed = once(terminal, "close");
+    await admin.open("/");
+    await admin.press("Sign out");
+    await admin.sees("whom its admins have admitted");
+    await closed;
+    expect(await admin.call("/api/v1/inbox")).toBe("no-key");
   },
 );

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
-import type { Duplex } from "node:stream";
+import { connect } from "node:net";
+import { type Duplex, pipeline } from "node:stream";
 import { createSecureContext, type SecureContext } from "node:tls";
 import type { Authority } from "./certificates.ts";
 import { cleanUp } from "./clean-up.ts";
@@ -67,6 +68,17 @@ export function forwardTo(port: number): Handler {
     onward.on("error", () => response.destroy());
     response.on("close", () => response.writableFinished || onward.destroy());
     request.pipe(onward);
+  };
+}
+
+/** Its counterpart for `Upgrade` requests. */
+export function forwardUpgradesTo(port: number): SiteOptions["upgrade"] {
+  return ({ method, url, headers }, socket, head) => {
+    const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    const onward = connect(port, "127.0.0.1");
+    onward.write(`${method} ${url} HTTP/1.1\r\n${lines.join("")}\r\n`);
+    onward.write(head);
+    pipeline(socket, onward, socket, () => {});
   };
 }
 

@@ -10,7 +10,7 @@ import { printable } from "../../platform/text.ts";
 import type { Opener } from "../dashboard/own-browsers.ts";
 import type { Services } from "./context.ts";
 import { describeApi } from "./openapi.ts";
-import { ACTING_HEADER, API_ROOT, BYTES, type ErrorBody, NETWORK_HEADER } from "./protocol.ts";
+import { ACTING_HEADER, API_ROOT, BROWSER_HEADER, BYTES, type ErrorBody, NETWORK_HEADER } from "./protocol.ts";
 import { PUBLIC_ROUTES } from "./public-routes.ts";
 import { actingPrincipal, fromAfar, recordActing, requireAccess } from "./remote-calls.ts";
 import type { Route } from "./route.ts";
@@ -93,7 +93,7 @@ async function serve(route: Route, c: Context<{ Bindings: Bindings }>, services:
   const principal = actingPrincipal(services, c.env.principal, c.req.header(ACTING_HEADER));
   const sent = { ...(route.method === "post" ? await readBody(c) : c.req.query()), ...c.req.param() };
   const afar = isRemote(principal) || opener ? fromAfar(services, route, sent, opener?.env) : undefined;
-  const input = parse(route.input, afar?.given ?? sent);
+  const input = parse(route.input, afar?.given ?? sent, c.req.header(BROWSER_HEADER) && "Check what you entered.");
   // A session's calls go out the way that its own traffic does, whatever it says, and a member's as the server's do.
   const header = principal.kind === "person" && !afar ? c.req.header(NETWORK_HEADER) : undefined;
   const network = afar
@@ -126,11 +126,11 @@ async function readBody(c: Context): Promise<object> {
     .catch(() => Promise.reject(usageFailure("The request is not JSON.", "See /api/v1/openapi.json.")));
 }
 
-function parse<T>(schema: z.ZodType<T>, value: unknown): T {
+function parse<T>(schema: z.ZodType<T>, value: unknown, fix = "Add --help to see what the command takes."): T {
   const checked = schema.safeParse(value);
   if (checked.success) return checked.data;
   const [issue] = checked.error.issues;
   const field = issue?.path.findLast((part) => typeof part === "string") ?? "request";
   const name = issue?.path[0] === "settings" ? `--${field.replaceAll("_", "-")}` : field;
-  throw usageFailure(printable(`${name}: ${issue?.message}.`), "Add --help to see what the command takes.");
+  throw usageFailure(printable(`${name}: ${issue?.message}.`), fix);
 }
