@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
+import { openStore } from "../../src/store/open.ts";
 import { PAGES } from "../../web/pages.ts";
 import { startBrowser } from "../support/approving.ts";
 import { newTab } from "../support/dashboard.ts";
@@ -203,6 +204,15 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
       await admin.audit(`tour${path.replace(/\W+/g, "-")}`);
       expect(await admin.page.getByRole("alert").allTextContents(), path).toEqual([]);
     }
+
+    const store = await openStore({ file: `${operator.purserHome}/purser.db` });
+    onTestFinished(() => store.close());
+    const [{ owner }] = await store.members.where({ role: "member" });
+    await store.members.linkChat({ connection: "chat.test", chat_user: "U1", name: "Second", owner });
+    await member.open("/settings/keys");
+    await member.press("Unlink Second");
+    await member.sees("Unlinked.");
+    expect(await store.members.chatLinks({ owner })).toEqual([]);
 
     const renewals = () => gitea.requests.filter(({ url }) => url.endsWith("/access_token")).length;
     const before = renewals();

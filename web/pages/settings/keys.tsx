@@ -13,6 +13,7 @@ import {
   Time,
   useSearchParam,
 } from "../../ui/index.ts";
+import { ChatLinks } from "./chat-links.tsx";
 import { DialogButton, Item, Items, SettingsPage, ShownOnce } from "./frame.tsx";
 
 const WHOSE = [
@@ -112,6 +113,7 @@ export default function Keys() {
             <Section title="Signed-in browsers">
               <Items label="Signed-in browsers">{rows("browser")}</Items>
             </Section>
+            <ChatLinks />
           </>
         )}
       </Loaded>
