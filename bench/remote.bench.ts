@@ -1,5 +1,6 @@
 import { test } from "vitest";
 import { startGitea } from "../test/support/gitea.ts";
+import { startNode } from "../test/support/nodes.ts";
 import { outputOf } from "../test/support/processes.ts";
 import { startServer } from "../test/support/serving.ts";
 import { inTurns, report, timed, written } from "./support/figures.ts";
@@ -21,6 +22,10 @@ test("a session on a server, over the loopback", async () => {
     outside: await keyboardFor(user, ECHO),
     server: await keyboardFor(user, `purser run -- ${ECHO}`),
   };
+  const [own] = (await user.call("get", "/nodes")).body;
+  await startNode(server);
+  await outputOf(user.purser(["node", "drain", own.name]));
+  keyboards.node = await keyboardFor(user, `purser run -- ${ECHO}`);
   const { outside, ...remote } = await inTurns(keyboards, { rounds: 200, warmUps: 10, pauseMs: 10 });
   for (const [where, time] of Object.entries(remote))
     report(

@@ -12,7 +12,7 @@ import { describeEnding } from "./describe.ts";
 import { DetachKeys } from "./detach-keys.ts";
 import { EXIT } from "./exit-codes.ts";
 import { note, whenReaderGoes } from "./output.ts";
-import { chosen } from "./remote/choice.ts";
+import { chosen, serverFlag } from "./remote/choice.ts";
 
 const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGQUIT", "SIGHUP"] as const;
 
@@ -102,7 +102,7 @@ export async function attachTo(
     note(`${result.problem.message} Attaching again.`);
     return attachTo(name, "join", show);
   }
-  const where = chosen.server && chosen.byFlag ? ` --server ${chosen.server}` : "";
+  const where = chosen.byFlag ? ` ${serverFlag()}` : "";
   if (result === "detached") {
     note(
       `${shell ? "That shell is closed. " : ""}${name} goes on running. purser attach ${name}${where} returns to it.`,
@@ -111,7 +111,7 @@ export async function attachTo(
   }
   if (role !== "follow" && !shell) [...(result.warnings ?? []), ...describeEnding(result)].forEach(note);
   if (role !== "follow" && !shell && where && (result.work.changed || result.driven || result.conversation))
-    note(`It is on the server, so add${where} to those commands.`);
+    note(`Add${where} to those commands.`);
   return result.exitCode;
 }
 

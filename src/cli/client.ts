@@ -93,10 +93,10 @@ export interface Attachment {
 
 export async function openAttachment(
   query: { name: string; role: ClientRole; shell?: string; ticket?: string; node?: string },
-  silenceMs?: number,
+  limits: Pick<Extras, "silenceMs" | "signal"> = {},
 ): Promise<Attachment & { headers: IncomingMessage["headers"] }> {
   const headers = { connection: "upgrade", upgrade: ATTACH_PROTOCOL };
-  const { reply, socket } = await withDaemon(() => send("get /sessions/{name}/attach", query, { headers, silenceMs }));
+  const { reply, socket } = await withDaemon(() => send("get /sessions/{name}/attach", query, { headers, ...limits }));
   if (!socket) throw daemonLost();
   return { socket, terminal: reply.headers["purser-terminal"] === "true", headers: reply.headers };
 }
@@ -139,6 +139,7 @@ interface Extras {
   bytes?: Buffer;
   /** A server that is silent for this long, before it has answered, is taken for lost. */
   silenceMs?: number;
+  signal?: AbortSignal;
 }
 
 function exchange(outgoing: ClientRequest, body: string | Buffer | undefined): Promise<Sent> {
@@ -181,13 +182,13 @@ async function send(operation: string, input: object, extra: Extras = {}): Promi
 
 async function sendToServer(server: string, operation: string, input: object, extra: Extras): Promise<Sent> {
   const { keyHeader, requestTo, serverLost, withoutPlace } = await import("./remote/transport.ts");
-  const { bytes, silenceMs } = extra;
+  const { bytes, silenceMs, signal } = extra;
   const headers = {
     ...{ ...extra.headers, ...(bytes && { "content-type": BYTES }) },
     ...(extra.credentials ?? { ...keyHeader(server), ...actingHeader() }),
   };
   const { body, ...line } = requestFor(operation, await withoutPlace({ ...input }), bytes !== undefined);
-  const outgoing = requestTo(server, { ...line, headers, timeout: silenceMs }, bytes !== undefined);
+  const outgoing = requestTo(server, { ...line, headers, timeout: silenceMs, signal }, bytes !== undefined);
   const sent = await exchange(outgoing, bytes ?? body).catch((error: unknown) =>
     Promise.reject(serverLost(server, error)),
   );

@@ -5,8 +5,8 @@ import { COMMANDS, loadCommand } from "./catalogue.ts";
 import { helpFor, parseCommandLine } from "./command.ts";
 import { EXIT } from "./exit-codes.ts";
 import { complain, print, printJson, watchOutput } from "./output.ts";
-import { chosen } from "./remote/choice.ts";
-import { NO_SERVER, serverFor } from "./remote/default-server.ts";
+import { chosen, serverFlag } from "./remote/choice.ts";
+import { serverFor } from "./remote/default-server.ts";
 
 export async function main(argv: string[]): Promise<void> {
   watchOutput();
@@ -52,7 +52,7 @@ function reminder({ fix }: Problem): string {
   if (!/\bpurser \w/.test(fix) || /--server|purser serv/.test(fix)) return "";
   const needed = [
     ...(chosen.asService ? ["put service before the command"] : []),
-    ...(chosen.byFlag ? [`add --server ${chosen.server ?? NO_SERVER}`] : []),
+    ...(chosen.byFlag ? [`add ${serverFlag()}`] : []),
   ];
   return needed.length > 0 ? `\nHere, ${needed.join(", and ")}.` : "";
 }

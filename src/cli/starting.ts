@@ -6,6 +6,7 @@ import { onTerminal, terminalSize } from "./attachment.ts";
 import { describeGrant } from "./describe.ts";
 import { DETACH_HINT } from "./detach-keys.ts";
 import { note } from "./output.ts";
+import { chosen } from "./remote/choice.ts";
 
 // What run, resume and shell have in common.
 
@@ -30,6 +31,9 @@ function sameDestination(): boolean {
 
 export function announceStart({ session, notes }: { session: SessionView; notes: string[] }, canDetach: boolean): void {
   const identity = session.identity === "app" ? " · as the App" : "";
-  note(`session ${session.name}: ${describeGrant(session.grant)}${identity}${canDetach ? ` (${DETACH_HINT})` : ""}`);
+  const place = chosen.server ? ` on ${new URL(chosen.server).host}` : "";
+  note(
+    `session ${session.name}${place}: ${describeGrant(session.grant)}${identity}${canDetach ? ` (${DETACH_HINT})` : ""}`,
+  );
   notes.forEach(note);
 }

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { refusalEntry } from "../broker/audit-entries.ts";
 import { Failure, sentenceOf } from "../platform/failure.ts";
+import { Turns } from "../platform/turns.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { WorkSummary } from "../workspace/changes.ts";
 import { removeWorkspace } from "../workspace/create.ts";
@@ -45,7 +46,7 @@ export class SessionRunner {
         : surveyWork(this.folders(record.id), sourceOf(record)),
   });
   readonly #parts: NodeParts;
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #turns = new Turns();
   readonly #live = new Map<string, LiveSession>();
   readonly #timer = setInterval(() => void this.#tick(), SYNC_EVERY_MS).unref();
   /** Sessions that are ending because they were told to. */
@@ -97,13 +98,11 @@ export class SessionRunner {
 
   /** What resumes, removes or copies to a session takes turns, and waits for one that is ending to have ended. */
   inTurn<T>(id: string, task: () => Promise<T>): Promise<T> {
-    const turn = Promise.allSettled([this.#turns.get(id)]).then(async () => {
+    return this.#turns.take(id, async () => {
       const live = this.#live.get(id);
       if (live?.access.keeper.ended) await live.ended;
       return task();
     });
-    this.#turns.set(id, turn);
-    return turn.finally(() => this.#turns.get(id) === turn && this.#turns.delete(id));
   }
 
   /** A fresh look at all that an ended session holds. */

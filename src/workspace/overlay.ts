@@ -42,6 +42,7 @@ export async function recordTree(git: GitOptions, present: RawPath[], absent: Ra
   const update = (flags: string[], paths: RawPath[]) =>
     paths.length > 0 && runGit(["update-index", ...flags, "-z", "--stdin"], { ...git, input: joinRaw(paths) });
   await update(["--force-remove"], absent);
-  await update(["--add", "--replace"], present);
+  // In a checkout that is in use, a file may have gone since it was listed.
+  await update(["--add", "--replace", "--remove"], present);
   return gitText(["write-tree", "--missing-ok"], git);
 }

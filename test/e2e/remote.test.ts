@@ -1,11 +1,13 @@
 import { hash, randomBytes } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { employActor, serveActor } from "../support/acting.ts";
 import { developer } from "../support/developer.ts";
+import { eventsIn } from "../support/driving.ts";
 import { type Gitea, startGitea } from "../support/gitea.ts";
 import { ROUTER_KEY, ROUTERS } from "../support/models/router.ts";
+import { startNode } from "../support/nodes.ts";
 import { peer } from "../support/peers.ts";
 import { outputOf } from "../support/processes.ts";
 import { BASE_FILES, BUGGY, REAL, reviewCart } from "../support/reviewing.ts";
@@ -176,6 +178,28 @@ describe.skipIf(!peer("gitea"))("a session on a server", () => {
     expect(await running.done).toMatchObject({ code: 3, stdout: "ready\nlast\n" });
   });
 
+  test("prints each of an agent's events once, though the connection drops in the middle of its turn", async () => {
+    const network = await unreliableNetwork(server.port);
+    await checkout("driven");
+    const [begun, cut] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    actor.play = async ({ sh }) => {
+      await sh("echo before");
+      begun.resolve();
+      await cut.promise;
+      await sh("echo after");
+      network.up();
+    };
+    const flags = ["--profile", "review", "--prompt", "Work.", "--json", "--server", network.url];
+    const running = member.start(["purser", "run", ...flags], { cwd: "driven" });
+    await Promise.all([begun.promise, running.waitFor("before")]);
+    network.down();
+    cut.resolve();
+    const { code, stdout, stderr } = await running.done;
+    const sequences = eventsIn(stdout).map(({ sequence }) => sequence);
+    expect([code, sequences], stderr).toEqual([0, sequences.map((_, index) => index + 1)]);
+    expect(eventsIn(stdout).at(-1)).toMatchObject({ type: "ended" });
+  });
+
   test("has a terminal that resizes, rides out a lost connection, detaches and is attached again", async () => {
     const network = await unreliableNetwork(server.port);
     await checkout("typed");
@@ -192,12 +216,52 @@ describe.skipIf(!peer("gitea"))("a session on a server", () => {
     await terminal.waitFor("typed-42");
     expect(await outputOf(member.purser(["shell", "typed", "--", "cat", "count"]))).toBe("typed-42");
 
+    // The node then no longer knows the client, as it would not after a night's sleep.
+    network.down();
+    await outputOf(server.admin.purser(["members", "add", "second", "--role", "admin"]));
+    network.up();
+    await terminal.waitFor("Attaching again");
+    await expect
+      .poll(() => terminal.enter("echo back-$((6 * 7))").then(terminal.screen), { interval: 300 })
+      .toContain("back-42");
+
     await terminal.type("\x1dd");
     await terminal.waitFor(`purser attach typed --server ${network.url} returns to it`);
     await terminal.enter(`clear; purser attach typed --server ${network.url}`);
     await terminal.waitFor(/(?<!returns to it[\s\S]*)typed-42(?![\s\S]*returns to it)/);
     await terminal.enter("exit");
-    await terminal.waitFor(`add --server ${network.url} to those commands`);
+    await terminal.waitFor(`Add --server ${network.url} to those commands`);
+    await outputOf(server.admin.purser(["members", "add", "second", "--role", "member"]));
+  });
+
+  test("hears at once of a window that is closed, and Ctrl-C ends a client that has no connection", async () => {
+    const network = await unreliableNetwork(server.port);
+    const { purser } = await checkout("left");
+    const command = [
+      "purser",
+      "run",
+      "--name",
+      "left",
+      "--server",
+      network.url,
+      "--",
+      "sh",
+      "-c",
+      "echo ready; sleep 600",
+    ];
+    const running = member.start(command, { cwd: "left" });
+    await running.waitFor("ready");
+
+    const terminal = await openTerminal(member);
+    await terminal.enter("purser shell left -- flock /tmp/held sh -c 'echo held-$((40 + 2)); sleep 600'");
+    await terminal.waitFor("held-42");
+    await terminal.close();
+    await outputOf(purser("shell", "--", "flock", "--wait", "60", "/tmp/held", "true"));
+
+    network.down();
+    await running.waitFor("is lost. Trying again");
+    expect(await running.stop("SIGINT")).toMatchObject(refused("left may still be running", 125));
+    await outputOf(purser("stop"));
   });
 
   test("is where run, review and do go when config.toml names the server", async () => {
@@ -230,5 +294,29 @@ describe.skipIf(!peer("gitea"))("a session on a server", () => {
     expect(existsSync(join(laptop.purserHome, "daemon.log"))).toBe(false);
 
     expect(await outputOf(purser("run", "--server", "none", "--", "pwd"))).toBe(laptop.path("cart"));
+  });
+
+  test("goes to another node if its own is drained meanwhile, and there outlasts the server", async () => {
+    const { purser } = await checkout("moved", {}, { "purser.toml": 'allow = ["pip"]\n' });
+    const terminal = await openTerminal(member, { cwd: "moved" });
+    await terminal.enter("purser run --name moved -- env PS1='inside> ' bash --norc");
+    await terminal.waitFor("Allow this");
+    const [own] = (await server.admin.call("get", "/nodes")).body;
+    const node = await startNode(server);
+    await outputOf(server.admin.purser(["node", "drain", own.name]));
+    await terminal.type("y");
+    await terminal.waitFor(/Allow this[\s\S]*Allow this/);
+    await terminal.type("y");
+    await terminal.waitFor(/^inside>/m);
+    expect(readdirSync(join(node.data, "sessions"))).toHaveLength(1);
+
+    await server.kill();
+    await terminal.enter("echo typed-$((40 + 2)) | tee -a count");
+    await server.restart();
+    await terminal.waitFor("typed-42");
+    await terminal.enter("exit");
+    await terminal.waitFor("purser apply moved");
+    await outputOf(purser("apply"));
+    expect(member.read("moved/count")).toBe("typed-42\n");
   });
 });

@@ -1,8 +1,10 @@
-import { existsSync, mkdtempSync, readdirSync, statSync } from "node:fs";
+import { existsSync, globSync, mkdtempSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { describe, expect, test } from "vitest";
+import { build } from "esbuild";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { readParcel } from "../../src/workspace/sending/parcel.ts";
+import { Uploads } from "../../src/workspace/sending/uploads.ts";
 import { CHECKOUTS, LFS, UPSTREAM, VIEW } from "./checkouts.ts";
 import { failure, REPOSITORY, world } from "./world.ts";
 
@@ -171,4 +173,47 @@ describe("a parcel", () => {
     const cutShort = new Error("cut short");
     await expect(readParcel(parcelOf({}, "a"), world().home, cutShort)).rejects.toBe(cutShort);
   });
+});
+
+test("a node forgets an upload that nothing started from, and a history that has not been used for a month", async () => {
+  const { top, send } = world();
+  const data = join(top, "session-server");
+  await send();
+  await new Uploads(data).begin("member", []);
+  const left = () =>
+    globSync("uploads/*/*/*", { cwd: data })
+      .map((path) => path.split("/")[2])
+      .sort();
+  expect(left()).toEqual(["open", "stores"]);
+  onTestFinished(() => void vi.useRealTimers());
+  for (const [days, kept] of [
+    [2, ["open", "stores"]],
+    [31, ["open"]],
+  ]) {
+    vi.setSystemTime(Date.now() + days * 24 * 60 * 60_000);
+    // This opens one more.
+    await new Uploads(data).begin("member", []);
+    expect(left()).toEqual(kept);
+  }
+});
+
+test("the client's part loads nothing of the sandbox, the proxy or the store", async () => {
+  const entryPoints = ["start", "apply", "review", "attachment", "default-server"].map(
+    (name) => `src/cli/remote/${name}.ts`,
+  );
+  const { metafile } = await build({
+    entryPoints,
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    packages: "external",
+    outdir: "unused",
+    write: false,
+    metafile: true,
+    loader: { ".md": "text" },
+  });
+  const linuxOnly =
+    /^src\/(sandbox\/(?!backend\.ts)|egress|store|hosts|workspace\/(no-follow|borrow|copy|untouched|reader))/;
+  expect(Object.keys(metafile.inputs)).toContain("src/workspace/sending/survey.ts");
+  expect(Object.keys(metafile.inputs).filter((path) => linuxOnly.test(path))).toEqual([]);
 });

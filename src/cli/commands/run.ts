@@ -75,7 +75,9 @@ export default command({
     };
     const { session, notes } = await (values.here && chosen.server
       ? start(request, (await import("../nodes/here.ts")).starterHere(chosen.server))
-      : start(chosen.server ? await (await import("../remote/start.ts")).withWorkSent(request, values.env) : request));
+      : chosen.server
+        ? (await import("../remote/start.ts")).startOnServer(request, values.env ?? [], start)
+        : start(request));
 
     announceStart({ session, notes }, streams.terminal !== undefined && !values.detach && !values.prompt);
     if (values.json && !values.detach) return (await import("../agents/transcript.ts")).attachAsJson(session.name, 0);

@@ -20,11 +20,12 @@ const FIRST_PATIENCE_MS = 10_000;
  */
 export async function openLastingAttachment(name: string, role: ClientRole, shell?: string): Promise<Attachment> {
   const ticket = crypto.randomUUID();
-  const dial = (node?: string) => openAttachment({ name, role, shell, ticket, node }, CONNECT_MS);
+  const closed = new AbortController();
+  const limits = { silenceMs: CONNECT_MS, signal: closed.signal };
+  const dial = (node?: string) => openAttachment({ name, role, shell, ticket, node }, limits);
   const first = await persist(() => dial(), { patienceMs: role === "first" ? FIRST_PATIENCE_MS : 0 });
   const node = decodeURIComponent(String(first.headers[NODE_HEADER]));
   const stream = new LastingStream();
-  const closed = new AbortController();
 
   stream.on("away", async () => {
     let remarked = false;

@@ -5,3 +5,9 @@ export const chosen: {
   byFlag?: boolean;
   asService?: boolean;
 } = {};
+
+/** In place of an address, this means the Purser on one's own machine. */
+export const NO_SERVER = "none";
+
+/** What a later command needs in order to ask the same Purser, if anything. */
+export const serverFlag = () => (chosen.byFlag ? `--server ${chosen.server ?? NO_SERVER}` : undefined);

@@ -1,8 +1,6 @@
 import { readFileSync } from "node:fs";
 import { pathsFor } from "../../platform/paths.ts";
-
-/** In place of an address, this means the Purser on one's own machine. */
-export const NO_SERVER = "none";
+import { NO_SERVER } from "./choice.ts";
 
 /** The server that a command asks: the one of `--server`, else of PURSER_SERVER, else of config.toml. */
 export async function serverFor(flag: string | undefined): Promise<string | undefined> {

@@ -2,8 +2,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../../platform/failure.ts";
 import { DAEMON_LEAVING } from "../../server/api/protocol.ts";
 
-/** The network, the server or the session's node is gone, and may be back. */
-const OUTAGES = ["daemon-lost", DAEMON_LEAVING, "node-unreachable"];
+/** The network, the server, its database or the session's node is gone, and may be back. */
+const OUTAGES = ["daemon-lost", DAEMON_LEAVING, "store-failed", "node-unreachable"];
 
 const LONGEST_PAUSE_MS = 2000;
 
@@ -26,8 +26,9 @@ export async function persist<T>(call: () => Promise<T>, how: Persisting = {}): 
       return await call();
     } catch (error) {
       if (!isOutage(error) || waited >= patienceMs) throw error;
-      await pause(Math.min(50 * 2 ** tries, LONGEST_PAUSE_MS));
-      if (signal?.aborted) throw error;
+      await pause(Math.min(50 * 2 ** tries, LONGEST_PAUSE_MS), undefined, { signal }).catch(() =>
+        Promise.reject(error),
+      );
       waited += Math.min(performance.now() - began, BRIEF_PATIENCE_MS / 4);
     }
   }

@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
+import { Failure } from "../../platform/failure.ts";
 import { readFrames, writeFrame } from "../../platform/frames.ts";
 import type { RunSettings } from "../../policy/settings.ts";
 import type { Ending } from "../../sessions/live-session.ts";
 import type { Listeners, Running } from "../../stacks/hands.ts";
 import { unlocated } from "../../workspace/checkout.ts";
 import { api, daemonLost, insideSession, openAttachment, place } from "../client.ts";
+import { chosen } from "../remote/choice.ts";
 
 /** In a session, there. Otherwise in a new one, which starts from the empty repository at `cwd` and has only `grant`. */
 export async function startScript(script: string, cwd: string, grant: RunSettings, on: Listeners): Promise<Running> {
@@ -18,6 +20,13 @@ export async function startScript(script: string, cwd: string, grant: RunSetting
       child.on("error", reject).on("close", (code) => resolve(code ?? 1)),
     );
     return { answer: (line) => child.stdin.write(`${line}\n`), exitCode };
+  }
+  if (chosen.server) {
+    throw new Failure({
+      code: "not-on-a-server",
+      message: "A restack fetches and pushes through a session that shares your checkout, and a server has none.",
+      fix: "Run the command inside a session, as in purser run -- purser stack restack, or add --server none.",
+    });
   }
   const request = { cwd, env, command: ["sh", "-c", script], settings: grant, separateErrors: true };
   const { socket } = await openAttachment({ name: (await api("post /sessions", request)).session.name, role: "first" });

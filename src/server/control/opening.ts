@@ -5,6 +5,7 @@ import { parseRemoteUrl } from "../../git/remote-url.ts";
 import { LOCAL_PERSON, type Principal } from "../../identity/principal.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
+import { Turns } from "../../platform/turns.ts";
 import type { Grant } from "../../policy/grant.ts";
 import { signInHostOf } from "../../roles/remote-match.ts";
 import type { Opened, Opening } from "../../sessions/control.ts";
@@ -149,18 +150,15 @@ async function add(
   }
 }
 
-/** The last child that each family has asked this server for. */
-const arriving = new Map<string, Promise<unknown>>();
+const arriving = new Turns();
 
 /** Children that are asked for together take turns, or those past a limit would crowd out those within it. */
 async function addChild(accounts: Accounts, opening: Opening, child: Omit<SessionRecord, "name">) {
-  const turn = Promise.allSettled([arriving.get(child.family)]).then(async () => {
+  return arriving.take(child.family, async () => {
     const record = await add(accounts, opening, child);
     await enforceLimits(accounts, record);
     return record;
   });
-  arriving.set(child.family, turn);
-  return turn.finally(() => arriving.get(child.family) === turn && arriving.delete(child.family));
 }
 
 /** Checked after the insert, so that children started at the same moment on two servers cannot each find room. */

@@ -2,6 +2,7 @@ import { createReadStream, createWriteStream, existsSync, mkdirSync } from "node
 import { readdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { Turns } from "../../platform/turns.ts";
 import { ifPresent } from "../../workspace/files.ts";
 import { fetchesOf, getCommits } from "./commits.ts";
 import { runFolders, type Scene, type Shelf } from "./scene.ts";
@@ -23,18 +24,12 @@ const KINDS = [
 const inOrder = (paths: string[]) => KINDS.flatMap((kind) => paths.filter((path) => kind.test(path)));
 
 /** Steps of one run go on side by side. */
-const turns = new Map<string, Promise<unknown>>();
-
-function inTurn(gitDir: string, task: () => Promise<void>): Promise<void> {
-  const turn = Promise.allSettled([turns.get(gitDir)]).then(task);
-  turns.set(gitDir, turn);
-  return turn.finally(() => turns.get(gitDir) === turn && turns.delete(gitDir));
-}
+const turns = new Turns();
 
 function shelve(scene: Scene): Promise<void> {
   const { id, home = id, tools } = scene;
   const { gitDir } = runFolders(scene);
-  return inTurn(gitDir, async () => {
+  return turns.take(gitDir, async () => {
     const entries = (await ifPresent(readdir(gitDir, { recursive: true, withFileTypes: true }))) ?? [];
     const paths = entries.filter((each) => each.isFile()).map((each) => join(each.parentPath, each.name));
     const here = new Set(paths.map((path) => path.slice(gitDir.length + 1)));
@@ -57,7 +52,7 @@ function unshelve(scene: Scene): Promise<void> {
     await rename(draft, join(gitDir, path));
   }
 
-  return inTurn(gitDir, async () => {
+  return turns.take(gitDir, async () => {
     const missing = inOrder(await tools.files.paths(home)).filter(isMissing);
     if (missing.length === 0) return;
     for (const folder of ["objects/pack", "refs"]) mkdirSync(join(gitDir, folder), { recursive: true });

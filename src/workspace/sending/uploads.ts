@@ -7,6 +7,7 @@ import { pipeline } from "node:stream/promises";
 import { bareGit, type GitOptions, runGit, tryGit } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
+import { Turns } from "../../platform/turns.ts";
 import { hashFile } from "../apply/contents.ts";
 import { borrow, objectFolders } from "../borrow.ts";
 import { ifPresent, removeFolder, writeJson, writeSmallFiles } from "../files.ts";
@@ -15,10 +16,10 @@ import { lfsObjectPath } from "../lfs.ts";
 import { configText } from "../settings.ts";
 import type { Manifest, SentRepository } from "./manifest.ts";
 
-const DAY_MS = 24 * 60 * 60_000;
+const HOUR_MS = 60 * 60_000;
+const DAY_MS = 24 * HOUR_MS;
 const UPLOAD_KEPT_MS = DAY_MS;
 const STORE_KEPT_MS = 30 * DAY_MS;
-const MOST_OPEN_UPLOADS = 32;
 const MOST_KNOWN_COMMITS = 200;
 const MOST_PACKS = 20;
 const TIME_LIMIT_MS = 20 * 60_000;
@@ -35,14 +36,8 @@ export interface Unpacked {
   gitDirs: string[];
 }
 
-/** The task under way in each folder, which the next one there waits for. */
-const turns = new Map<string, Promise<unknown>>();
-
-function inTurn<T>(folder: string, task: () => Promise<T>): Promise<T> {
-  const turn = Promise.allSettled([turns.get(folder)]).then(task);
-  turns.set(folder, turn);
-  return turn.finally(() => turns.get(folder) === turn && turns.delete(folder));
-}
+/** By folder. */
+const turns = new Turns();
 
 export function gitOn(gitDir: string): GitOptions {
   return { ...bareGit(gitDir, process.env), signal: AbortSignal.timeout(TIME_LIMIT_MS) };
@@ -59,6 +54,7 @@ export function badUpload(reason: string): Failure {
  */
 export class Uploads {
   readonly #root: string;
+  #sweptAt = 0;
 
   constructor(dataFolder: string) {
     this.#root = join(dataFolder, "uploads");
@@ -87,7 +83,7 @@ export class Uploads {
   /** Checks and unpacks it. Safe to repeat. */
   finish(upload: UploadRef, manifest: Manifest): Promise<void> {
     const folder = this.#folder(upload);
-    return inTurn(folder, async () => {
+    return turns.take(folder, async () => {
       if (existsSync(join(folder, "manifest.json"))) return;
       const file = join(folder, "bytes");
       if (!existsSync(file)) throw noSuchUpload();
@@ -100,7 +96,7 @@ export class Uploads {
         for (const [index, repository] of manifest.repositories.entries()) {
           const [store, gitDir] = [this.#place(upload.owner, "stores", repository.store), join(folder, `${index}`)];
           startRepository(gitDir, repository);
-          if (!repository.plain) await inTurn(store, () => takeHistory(store, gitDir, repository, next));
+          if (!repository.plain) await turns.take(store, () => takeHistory(store, gitDir, repository, next));
           await takeSnapshot(gitDir, repository, next);
         }
       } catch (error) {
@@ -135,9 +131,11 @@ export class Uploads {
 
   /** Nothing here is anybody's only copy. */
   async #sweep(): Promise<void> {
+    if (Math.abs(Date.now() - this.#sweptAt) < HOUR_MS) return;
+    this.#sweptAt = Date.now();
     for (const owner of (await ifPresent(readdir(this.#root))) ?? []) {
-      await keepNewest(join(this.#root, owner, "open"), UPLOAD_KEPT_MS, MOST_OPEN_UPLOADS - 1);
-      await keepNewest(join(this.#root, owner, "stores"), STORE_KEPT_MS, Infinity);
+      await removeUnused(join(this.#root, owner, "open"), UPLOAD_KEPT_MS);
+      await removeUnused(join(this.#root, owner, "stores"), STORE_KEPT_MS);
     }
   }
 }
@@ -147,13 +145,12 @@ function noSuchUpload(): Failure {
   return new Failure({ code: "no-such-upload", message, fix: "Run the command again." });
 }
 
-async function keepNewest(folder: string, keptMs: number, most: number): Promise<void> {
-  const paths = ((await ifPresent(readdir(folder))) ?? []).map((name) => join(folder, name));
-  const dated = await Promise.all(
-    paths.map(async (path) => ({ path, at: (await ifPresent(stat(path)))?.mtimeMs ?? 0 })),
-  );
-  for (const [index, { path, at }] of dated.toSorted((a, b) => b.at - a.at).entries())
-    if (index >= most || Date.now() - at > keptMs) await inTurn(path, () => removeFolder(path));
+async function removeUnused(folder: string, keptMs: number): Promise<void> {
+  for (const name of (await ifPresent(readdir(folder))) ?? []) {
+    const path = join(folder, name);
+    const usedAt = (await ifPresent(stat(path)))?.mtimeMs ?? Infinity;
+    if (Date.now() - usedAt > keptMs) await turns.take(path, () => removeFolder(path));
+  }
 }
 
 async function knownIn(store: string): Promise<string[]> {

@@ -87,7 +87,7 @@ function nestedIn(outer: SentRepository, { repositories }: Manifest): string[] {
 /** A few small objects can stand for any number of files, so those are counted before any is written. */
 async function requireModestFiles(state: State, git: GitOptions): Promise<void> {
   for (const tree of new Set([...(state.commit ? [state.commit] : []), ...treesOf(state)])) {
-    const listed = await tryGit(["ls-tree", "-r", "-l", "-z", tree], git).catch(() => {
+    const listed = await tryGit(["ls-tree", "-r", "-t", "-l", "-z", tree], git).catch(() => {
       throw badUpload("it has too many files");
     });
     if (!listed.ok) throw badUpload(`its files cannot be listed (${listed.stderr})`);
