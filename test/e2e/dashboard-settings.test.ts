@@ -70,7 +70,7 @@ describe.skipIf(!peer("chromium"))("a team's settings in the dashboard", () => {
     await press("Use vendor/priced at openrouter");
     await sees("Chose vendor/priced.");
     await tab.check("models");
-    expect((await server.admin.call("get", "/models")).body.chosen).toEqual({
+    expect((await server.admin.call("get", "/models", undefined, { "purser-as": "service" })).body.chosen).toEqual({
       title: { connection: "openrouter", model: "vendor/priced" },
     });
 
@@ -81,6 +81,7 @@ describe.skipIf(!peer("chromium"))("a team's settings in the dashboard", () => {
 
   test("an admin lets somebody in and limits them, and they see that and can change none of it", async () => {
     const { page, press, sees } = tab;
+    await tab.follow("Settings");
     await part("People");
     await press("Add a member");
     await submit({ "Login at the forge": "ana" });

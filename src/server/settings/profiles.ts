@@ -17,7 +17,10 @@ export async function profilesOf(call: Call) {
   const { accounts, principal } = call;
   const [all, switches] = await Promise.all([editions(call), accounts.store.automations.switches({})]);
   const uses = [
-    ...all.map(({ automation: { name, profile = USUAL_PROFILE } }) => ({ name, profile })),
+    // A built-in one has no profile in its file.
+    ...all
+      .filter(({ version }) => version > 0)
+      .map(({ automation: { name, profile = USUAL_PROFILE } }) => ({ name, profile })),
     ...(isAdmin(principal) ? switches : []).map((row) => ({ name: row.automation, profile: termsOf(row).profile })),
   ];
   const profiles = Object.entries(accounts.config.read().profiles).map(([name, profile]) => {

@@ -95,8 +95,8 @@ export default function Audit() {
       cell: (entry) => (
         <button type="button" className="audit-request truncate" data-row onClick={() => open(entry)}>
           <strong>{entry.action}</strong> {entry.flag && <Badge tone="warn">{entry.flag}</Badge>}{" "}
-          <code>{reveal(entry.target)}</code>
-          {entry.decision !== "allow" && <span className="second-line">{reveal(entry.reason)}</span>}
+          <code>{reveal(entry.target)}</code>{" "}
+          <span className={entry.decision === "allow" ? "audit-reason" : "second-line"}>{reveal(entry.reason)}</span>
         </button>
       ),
     },

@@ -93,11 +93,11 @@ export default function Automation() {
               ) : tab === "runs" ? (
                 <OwnRuns name={name} />
               ) : (
-                <Graph automation={automation} />
+                <Graph automation={automation.builtIn ? withOwnWork(automation) : automation} />
               )}
               <div className="stack">
                 {automation.startedBy !== "hand" && <Switches automation={automation} />}
-                <Details automation={automation} />
+                {!automation.builtIn && <Details automation={automation} />}
                 {!automation.builtIn && <Versions automation={automation} />}
               </div>
             </div>
@@ -106,6 +106,12 @@ export default function Automation() {
       </Loaded>
     </Page>
   );
+}
+
+/** The file of a built-in one only filters. What it does then is not written in steps. */
+function withOwnWork(automation: Props["automation"]) {
+  const work = { line: 0, kind: "built_in", text: automation.description ?? "", fields: {}, branches: [] };
+  return { ...automation, steps: [...automation.steps.filter(({ text }) => text !== "true"), work] };
 }
 
 function Controls({ automation }: Props) {
@@ -145,7 +151,7 @@ const POLICIES = {
   join: "joins the older one",
 };
 
-function Details({ automation: { builtIn, profile, concurrency, inputs, startedBy } }: Props) {
+function Details({ automation: { profile, concurrency, inputs, startedBy } }: Props) {
   return (
     <Section title="Details">
       <Card>
@@ -160,9 +166,8 @@ function Details({ automation: { builtIn, profile, concurrency, inputs, startedB
                 </Link>
               ),
             ],
-            ["A second run", !builtIn && capitalised(concurrency ? POLICIES[concurrency] : "goes side by side")],
+            ["A second run", capitalised(concurrency ? POLICIES[concurrency] : "goes side by side")],
             ["Inputs", Object.keys(inputs).join(", ")],
-            ["Origin", builtIn && "Comes with Purser"],
           ]}
         />
       </Card>

@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import { problemOf, useAction, useApi, useViewer } from "../../api/index.ts";
 import {
   Button,
+  classes,
   Empty,
   Loaded,
   Notice,
@@ -145,7 +146,7 @@ function Workbench({ name, saved, latest }: { name: string; saved: string; lates
       )}
       <div className="workbench">
         <div className="stack">
-          <div className="toolbar">
+          <div className={classes("toolbar", name !== "" && "minor")}>
             {name === "" && (
               <select
                 aria-label="Start from an example"

@@ -5,7 +5,7 @@ import type { Progress } from "../../../src/workflows/automations/progress.ts";
 import { Badge, capitalised, classes, Emblem, type Tone } from "../../ui/index.ts";
 import { awaited, timeTaken } from "../runs/standing.tsx";
 import { SessionLink } from "../runs/timeline.tsx";
-import { lookOf, TRIGGERS } from "./kinds.ts";
+import { IN_WORDS, lookOf, TRIGGERS } from "./kinds.ts";
 import "./graph.css";
 
 const STATES: Record<Progress["state"], { word: string; tone: Tone; icon?: LucideIcon }> = {
@@ -118,7 +118,7 @@ function Node({ step, onPick }: Pick<GraphProps, "onPick"> & { step: GraphStep }
             </span>
           )}
         </p>
-        <p className="node-text" title={text}>
+        <p className={classes("node-text", IN_WORDS.includes(kind) && "in-words")} title={text}>
           {text}
         </p>
         {Object.entries(fields).map(([name, value]) => (

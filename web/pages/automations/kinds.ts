@@ -44,7 +44,11 @@ const KINDS: Record<string, [title: string, icon: LucideIcon]> = {
   decide: ["Have a model decide", Scale],
   get: ["Recall", Database],
   set: ["Remember", Database],
+  built_in: ["Built in", Workflow],
 };
+
+/** Their text is for people or a model, and not code. */
+export const IN_WORDS = ["prompt", "do", "chat", "ask", "approve", "decide", "built_in"];
 
 export const lookOf = (kind: string) => KINDS[kind] ?? ([kind, Workflow] as const);
 

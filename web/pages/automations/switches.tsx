@@ -45,7 +45,7 @@ export function Switches({ automation }: Props) {
                       confirm="Switch off"
                       onConfirm={() => off.mutate({ name, switch: id })}
                     >
-                      Off<span className="unseen"> for {place}</span>
+                      Switch off<span className="unseen"> for {place}</span>
                     </ConfirmButton>
                   </span>
                 )}
@@ -70,7 +70,9 @@ function SwitchOn({ automation, onClose }: Props & { onClose(): void }) {
         onCancel={onClose}
         onSubmit={(values) => on.mutate({ name, ...termsIn(values) })}
       >
-        <p className="quiet">Its runs act only there, as {onServer ? "the service account" : "you"}.</p>
+        {!automation.builtIn && (
+          <p className="quiet">Its runs act only there, as {onServer ? "the service account" : "you"}.</p>
+        )}
         <PlaceFields automation={automation} />
         <InputFields automation={automation} />
         <ProfileField />

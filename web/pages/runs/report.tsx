@@ -1,16 +1,17 @@
 import type { ReactNode } from "react";
 import type { Entry, Report } from "../../../src/workflows/delivery/logbook.ts";
 import type { ReviewOutput } from "../../../src/workflows/review-input.ts";
-import { Badge, Card, CodeBlock, capitalised, ExternalLink, Markdown, plural, Section } from "../../ui/index.ts";
+import { Badge, Card, CodeBlock, capitalised, ExternalLink, Markdown, Section } from "../../ui/index.ts";
+import { summaryOf } from "./standing.tsx";
 
 /** Each workflow has a result of its own, and these are the parts that any of them has. */
-type Result = Partial<Pick<Report, "summary" | "request" | "found" | "changed" | "ran" | "notDone" | "verdict">> &
+type Result = Partial<Pick<Report, "request" | "found" | "changed" | "ran" | "notDone" | "verdict">> &
   Partial<ReviewOutput>;
 
 export function RunReport({ result }: { result: unknown }) {
-  const { summary, request, found, changed, ran, notDone, verdict, report, publication }: Result = Object(result);
-  const headline = summary ?? (report && reviewSummary(report));
-  if (typeof headline !== "string") return null;
+  const { request, found, changed, ran, notDone, verdict, report, publication }: Result = Object(result);
+  const headline = summaryOf(result);
+  if (!headline) return null;
   const isJudged = verdict && verdict.change?.state !== "merged";
   return (
     <Section title="Result">
@@ -44,11 +45,6 @@ export function RunReport({ result }: { result: unknown }) {
       </Card>
     </Section>
   );
-}
-
-function reviewSummary({ outcome, findings, coverage }: ReviewOutput["report"]): string {
-  const read = `${plural(findings.length, "finding")} in ${plural(coverage.filesReviewed, "file")}`;
-  return outcome === "incomplete" ? `The review is incomplete: ${read} so far.` : `${read}.`;
 }
 
 function Part<Item>({ name, items = [], draw }: { name: string; items?: Item[]; draw(item: Item): ReactNode }) {

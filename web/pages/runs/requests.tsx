@@ -10,8 +10,8 @@ export function RunRequests({ id, events }: { id: string; events: RunEvent[] }) 
   // An automation asks its people by name, whoever owns the run.
   const polls = useApi("get /questions", {}, { live: true }).data ?? [];
   const choose = useAction("post /questions/{id}/answer");
-  const answer = useAction("post /runs/{id}/answer", { asService, inline: true });
   const question = events.findLast((event) => event.type === "question");
+  const answer = useAction("post /runs/{id}/answer", { asService, inline: question?.choices.length === 0 });
   const isOpen = question && !events.some((event) => event.type === "answer" && event.key === question.key);
   const reply = (text = "") => answer.mutate({ id, key: question?.key, text });
 

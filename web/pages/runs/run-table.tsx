@@ -12,7 +12,7 @@ const COLUMNS: Column<RunView>[] = [
     cell: (run) => (
       <>
         {run.title}
-        <span className="second-line">{activityOf(run) || run.id}</span>
+        <span className="second-line">{activityOf(run)}</span>
       </>
     ),
   },

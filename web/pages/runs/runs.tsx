@@ -18,6 +18,7 @@ const STATES = [
   { value: "all", label: "All" },
   { value: "unfinished", label: "Under way" },
   { value: "failed", label: "Failed" },
+  { value: "paused", label: "Paused" },
   { value: "done", label: "Done" },
 ] as const;
 

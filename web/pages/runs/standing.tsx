@@ -1,5 +1,6 @@
 import type { RunView } from "../../../src/workflows/engine/view.ts";
-import { capitalised, duration, Status, type Tone } from "../../ui/index.ts";
+import type { ReviewOutput } from "../../../src/workflows/review-input.ts";
+import { capitalised, duration, plural, Status, type Tone } from "../../ui/index.ts";
 
 const TONES: Record<string, Tone> = {
   ...{ running: "accent", waiting: "warn", paused: "warn", done: "good" },
@@ -22,8 +23,15 @@ export const awaited = (name: string) => name.replace(/^\w+ \(line \d+\)\//, "")
 
 export function activityOf({ state, phase, waitingFor, problem, result }: RunView): string {
   if (state === "waiting") return `Waiting for ${awaited(waitingFor ?? "")}`;
-  const summary: unknown = Object(result).summary;
-  return problem?.message ?? (typeof summary === "string" ? summary : state === "running" ? (phase ?? "") : "");
+  return problem?.message ?? summaryOf(result) ?? (state === "running" ? (phase ?? "") : "");
+}
+
+export function summaryOf(result: unknown): string | undefined {
+  const { summary, report }: { summary?: unknown } & Partial<ReviewOutput> = Object(result);
+  if (typeof summary === "string") return summary;
+  if (!report?.coverage) return undefined;
+  const read = `${plural(report.findings.length, "finding")} in ${plural(report.coverage.filesReviewed, "file")}`;
+  return report.outcome === "incomplete" ? `The review is incomplete: ${read} so far.` : `${read}.`;
 }
 
 export const timeTaken = ({ startedAt, endedAt }: { startedAt: string; endedAt?: string | null }) =>

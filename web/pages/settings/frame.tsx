@@ -2,16 +2,18 @@ import { useLocation } from "@tanstack/react-router";
 import type { LucideIcon } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { onServer } from "../../api/index.ts";
-import { Button, Card, CopyButton, Dialog, Page, Tabs } from "../../ui/index.ts";
+import { Button, Card, CopyButton, Dialog, Page, Tabs, useActing } from "../../ui/index.ts";
 import "./settings.css";
 
 const EVERYWHERE = ["Connections", "Models", "Profiles", "Repositories", "Passkeys"];
 const ON_A_SERVER = ["Keys", "People", "Limits"];
 
 export function SettingsPage({ children }: { children: ReactNode }) {
+  // A token that was meant for the service account must not become the admin's own through a change of tab.
+  const { query } = useActing();
   const part = useLocation().pathname.split("/")[2] || "connections";
   const tabs = [...EVERYWHERE, ...(onServer ? ON_A_SERVER : [])].map((label) => ({
-    ...{ label, to: `/settings/${label.toLowerCase()}` },
+    ...{ label, to: `/settings/${label.toLowerCase()}${query}` },
     current: label.toLowerCase() === part,
   }));
   const label = tabs.find(({ current }) => current)?.label;

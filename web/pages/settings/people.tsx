@@ -142,8 +142,8 @@ function Member({ login, forge, role, through }: Team["members"][number]) {
             consequence={`An admin sees everybody's sessions and audit, lets people in and acts as the service account.${through ? ` They will stay if they leave ${through}.` : ""}`}
             onConfirm={() => change.mutate({ login: atForge, forge, role: next })}
           >
-            Make <span className="unseen">{login} </span>
-            {next}
+            {`Make ${next}`}
+            <span className="unseen">: {login}</span>
           </ConfirmButton>
           <ConfirmButton
             small

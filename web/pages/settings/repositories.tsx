@@ -93,7 +93,7 @@ function Row({ connection, path, url, events, automations }: Listed) {
         <>
           {connection} · {heard}
           {automations.length > 0 && (
-            <p className="chips">
+            <p className="chips spaced">
               On:{" "}
               {[...new Set(automations)].map((name) => (
                 <Link key={name} to={pathTo`/automations/${name}`}>

@@ -24,8 +24,8 @@ export function seriesOf(lines: DayOfUsage[], measure: Measure) {
 
 export type Series = ReturnType<typeof seriesOf>[number];
 
-/** A round figure that is no less than `most`, and whose half is round too. */
+/** A round figure that is no less than `most`. */
 export function axisTop(most: number): number {
   const power = 10 ** Math.floor(Math.log10(most || 1));
-  return ([1, 2, 3, 4, 6, 8].find((factor) => factor * power >= most) ?? 10) * power;
+  return ([1, 2, 3, 4, 5, 6, 8].find((factor) => factor * power >= most) ?? 10) * power;
 }

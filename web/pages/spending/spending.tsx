@@ -41,7 +41,11 @@ export default function Spending() {
   const all = seesTeam && whose === "team";
   const groups: Group[] = all ? ["model", "repository", "member"] : ["model", "repository"];
   const by = groups.includes(asked) ? asked : "model";
-  const spending = useApi("get /spending", { days, by, all: `${all}` }, { keep: true, live: 30_000 });
+  const spending = useApi(
+    "get /spending",
+    { days, by, all: `${all}` },
+    { keep: true, live: Number(days) <= 30 && 30_000 },
+  );
   return (
     <Page
       title="Spending"
