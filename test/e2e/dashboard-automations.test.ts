@@ -75,6 +75,8 @@ describe.skipIf(!peer("chromium"))("runs and automations in the dashboard", () =
   test("the editor names the line that is wrong, keeps a draft, and saves over nobody's version unseen", async () => {
     const { page, press, sees } = tab;
     await tab.follow("Automations");
+    await sees("None of your own yet");
+    await tab.check("automations");
     await tab.follow("New automation");
     await write(tab, ESCALATE.replace("steps.calm.ok", "steps.quiet.ok"));
     await sees("Line 11: if: no earlier step has the id quiet.");
@@ -85,7 +87,7 @@ describe.skipIf(!peer("chromium"))("runs and automations in the dashboard", () =
     await page.reload();
     await sees("This is your unsaved draft.");
     await press("Save");
-    await sees("Saved escalate as version 1.");
+    await sees("Where it is on");
     expect((await latest()).source).toBe(ESCALATE);
 
     await tab.follow("Edit");
@@ -98,8 +100,8 @@ describe.skipIf(!peer("chromium"))("runs and automations in the dashboard", () =
     await sees("Version 2 of escalate was saved while you were editing.");
     expect((await latest()).version).toBe(2);
     await press("Save over it");
-    await sees("Saved escalate as version 3.");
-    expect(await latest()).toMatchObject({ concurrency: "queue" });
+    await sees("Waits its turn");
+    expect(await latest()).toMatchObject({ version: 3, concurrency: "queue" });
   });
 
   test("it is switched on, tried on a stored event, and followed step by step as the service account's run", async () => {
@@ -108,7 +110,6 @@ describe.skipIf(!peer("chromium"))("runs and automations in the dashboard", () =
     await page.getByLabel("Repository").fill("https://github.com/acme/shop");
     await page.keyboard.press("Enter");
     await sees("github.com/acme/shop");
-    await tab.check("automation");
 
     const { secret } = (await server.admin.call("post", "/hooks", { target: "alerts", custom: true })).body;
     const alert = JSON.stringify({ level: "critical", service: "checkout", message: `5xx at 40%. ${MARKUP}` });
@@ -125,12 +126,12 @@ describe.skipIf(!peer("chromium"))("runs and automations in the dashboard", () =
 
     await page.getByRole("navigation", { name: "This automation" }).getByText("Runs").click();
     await tab.follow("escalate on acme/shop");
-    runPath = new URL(page.url()).pathname;
     await stepOf(tab, "is still down").getByText("For an answer").waitFor();
     await sees("checkout is still down. File an issue?");
     expect(await stepOf(tab, "calm").innerText()).toContain("Failed, went on");
     expect(await stepOf(tab, "recovered").innerText()).toContain("Skipped");
     await tab.check("run-waiting");
+    runPath = new URL(page.url()).pathname;
 
     await press("file");
     await sees("escalate is done.");

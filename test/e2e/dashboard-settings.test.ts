@@ -68,7 +68,7 @@ describe.skipIf(!peer("chromium"))("a team's settings in the dashboard", () => {
     await submit({ Token: ROUTER_KEY });
     await press("Choose the model for titles");
     await press("Use vendor/priced at openrouter");
-    await sees("Chose vendor/priced.");
+    await page.getByRole("button", { name: "Unset the model for titles" }).waitFor();
     await tab.check("models");
     expect((await server.admin.call("get", "/models", undefined, { "purser-as": "service" })).body.chosen).toEqual({
       title: { connection: "openrouter", model: "vendor/priced" },
@@ -85,7 +85,7 @@ describe.skipIf(!peer("chromium"))("a team's settings in the dashboard", () => {
     await part("People");
     await press("Add a member");
     await submit({ "Login at the forge": "ana" });
-    await sees("ana can now sign in");
+    await page.getByRole("button", { name: "Remove ana" }).waitFor();
     await tab.check("people");
     ana = await server.signIn({ login: "ana", token: github.addToken("ana") });
 
@@ -122,7 +122,7 @@ describe.skipIf(!peer("chromium"))("a team's settings in the dashboard", () => {
     expect((await server.call(key, "get", "/keys")).status).toBe(200);
     await press("Revoke ci");
     await confirm("Revoke");
-    await sees("Revoked ci.");
+    await page.getByRole("button", { name: "Revoke ci" }).waitFor({ state: "detached" });
     expect((await server.call(key, "get", "/keys")).status).toBe(401);
 
     await part("Passkeys");

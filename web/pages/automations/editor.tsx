@@ -8,7 +8,7 @@ import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNum
 import { classHighlighter } from "@lezer/highlight";
 import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef } from "react";
 import type { Problem } from "../../../src/platform/failure.ts";
-import { styleNonce, useApi } from "../../api/index.ts";
+import { call, queries, styleNonce } from "../../api/index.ts";
 import { completionFrom } from "./completion.ts";
 import "./editor.css";
 
@@ -30,20 +30,22 @@ interface EditorProps {
 
 const lineIn = ({ state: { doc } }: EditorView, number: number) => doc.line(Math.min(Math.max(number, 1), doc.lines));
 
+const complete: CompletionSource = async (context) => {
+  const schema = await queries.ensureQueryData({
+    queryKey: ["completions"],
+    queryFn: () => call("get /automation-schema", {}),
+  });
+  return completionFrom(schema)(context);
+};
+
 export default function Editor({ label, initial, onChange, onSave, problem, ref }: EditorProps) {
   const [parent, view] = [useRef<HTMLDivElement>(null), useRef<EditorView>(undefined)];
-  const schema = useApi("get /automation-schema", {}, { enabled: Boolean(onChange) }).data;
   const changed = useEffectEvent((text: string) => onChange?.(text));
   const save = useEffectEvent(() => void onSave?.());
-  const complete = useEffectEvent<CompletionSource>((context) => (schema ? completionFrom(schema)(context) : null));
 
   const open = useEffectEvent(() => {
     const editing = [
-      ...[
-        history(),
-        highlightActiveLine(),
-        autocompletion({ override: [(context) => complete(context)], icons: false }),
-      ],
+      ...[history(), highlightActiveLine(), autocompletion({ override: [complete], icons: false })],
       keymap.of([{ key: "Mod-s", run: () => save() ?? true }, indentWithTab, ...defaultKeymap, ...historyKeymap]),
       EditorView.updateListener.of(({ docChanged, state }) => docChanged && changed(state.doc.toString())),
     ];

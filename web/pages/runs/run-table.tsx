@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { RunView } from "../../../src/workflows/engine/view.ts";
 import { type Column, costOf, pathTo, Table, Time } from "../../ui/index.ts";
-import { activityOf, RunStatus, timeTaken } from "./standing.tsx";
+import { activityOf, Elapsed, RunStatus } from "./standing.tsx";
 import "./runs.css";
 
 export const LIVE_MS = 3000;
@@ -18,7 +18,16 @@ const COLUMNS: Column<RunView>[] = [
   },
   { title: "State", cell: (run) => <RunStatus run={run} /> },
   { title: "Cost", right: true, minor: true, cell: ({ spending }) => spending && costOf(spending) },
-  { title: "Took", right: true, minor: true, cell: (run) => <span className="quiet">{timeTaken(run)}</span> },
+  {
+    title: "Took",
+    right: true,
+    minor: true,
+    cell: (run) => (
+      <span className="quiet">
+        <Elapsed run={run} />
+      </span>
+    ),
+  },
   {
     title: "Started",
     right: true,

@@ -1,5 +1,6 @@
 import { Ban, Play, RotateCw } from "lucide-react";
 import { useEffect } from "react";
+import type { Report } from "../../../src/workflows/delivery/logbook.ts";
 import type { RunView } from "../../../src/workflows/engine/view.ts";
 import { type Output, problemOf, useAction, useApi } from "../../api/index.ts";
 import {
@@ -8,6 +9,7 @@ import {
   ConfirmButton,
   compact,
   costOf,
+  ExternalLink,
   Facts,
   Link,
   Loaded,
@@ -22,7 +24,7 @@ import {
 import { Graph } from "../automations/graph.tsx";
 import { RunReport } from "./report.tsx";
 import { RunRequests } from "./requests.tsx";
-import { RunStatus, timeTaken } from "./standing.tsx";
+import { Elapsed, RunStatus } from "./standing.tsx";
 import { Timeline } from "./timeline.tsx";
 import "./runs.css";
 
@@ -120,6 +122,7 @@ function Controls({ run: { id, state, endedAt } }: { run: RunView }) {
 
 function Details({ run, automation }: { run: RunView; automation: Pictured }) {
   const { spending } = run;
+  const { target }: Partial<Report> = Object(run.result);
   const edition = automation && (
     <Link
       to={pathTo`/automations/${automation.name}` + (automation.version > 0 ? `?version=${automation.version}` : "")}
@@ -135,8 +138,16 @@ function Details({ run, automation }: { run: RunView; automation: Pictured }) {
           facts={[
             ["Id", <code key="id">{run.id}</code>],
             automation ? ["Automation", edition] : ["Workflow", run.workflow],
+            [
+              "About",
+              target && (
+                <ExternalLink key="target" href={target.url}>
+                  {target.title}
+                </ExternalLink>
+              ),
+            ],
             ["Started", <Time key="started" at={run.startedAt} />],
-            [run.endedAt ? "Took" : "Going for", timeTaken(run)],
+            [run.endedAt ? "Took" : "Going for", <Elapsed key="elapsed" run={run} />],
             ["Failed at", run.failedStep],
             ["Cost", spending ? costOf(spending) : "No model was used"],
             ["Tokens", spending && compact(spending.tokens)],

@@ -1,3 +1,4 @@
+import { useEffect, useReducer } from "react";
 import type { RunView } from "../../../src/workflows/engine/view.ts";
 import type { ReviewOutput } from "../../../src/workflows/review-input.ts";
 import { capitalised, duration, plural, Status, type Tone } from "../../ui/index.ts";
@@ -36,3 +37,13 @@ export function summaryOf(result: unknown): string | undefined {
 
 export const timeTaken = ({ startedAt, endedAt }: { startedAt: string; endedAt?: string | null }) =>
   duration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
+
+/** It counts on for as long as the run has not ended. */
+export function Elapsed({ run }: { run: RunView }) {
+  const [, tick] = useReducer((ticks: number) => ticks + 1, 0);
+  useEffect(() => {
+    const timer = run.endedAt === null ? setInterval(tick, 1000) : undefined;
+    return () => clearInterval(timer);
+  }, [run.endedAt]);
+  return <span className="figures">{timeTaken(run)}</span>;
+}
