@@ -41,7 +41,7 @@ test("a member sees only their own sign-ins, repositories and spending, and neve
     ...{ identity: "developer", command: [], source: {}, grant: { repositories: [secret] } },
     ...{ startedAt: 0, endedAt: 0, exitCode: 0 },
   });
-  await createBooks(services.accounts, () => {}).record(["s"], {
+  await createBooks(services.accounts, () => {}).record(["s", "2027-01 ada"], {
     ...{ connection: "router", model: "big", billing: "priced", usd: 2, calls: 1, estimatedCalls: 0 },
     ...{ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 },
   });

@@ -34,7 +34,7 @@ export function createBooks(accounts: Accounts, untitled: (failure: Failure) => 
       new Models(accounts, owner, network).describe(connection, model),
     async record(lineage, line) {
       const [[session]] = await Promise.all([
-        store.sessions.where({ id: lineage.at(-1) ?? "" }),
+        store.sessions.where({ id: lineage[0] ?? "" }),
         store.usage.add(lineage, line),
       ]);
       if (!session) return;
