@@ -101,4 +101,9 @@ export const PAGES: PageEntry[] = [
     load: () => import("./pages/settings/limits.tsx"),
     find: { label: "Limits", for: "servers" },
   },
+  {
+    path: "/settings/nodes",
+    load: () => import("./pages/settings/nodes.tsx"),
+    find: { label: "Nodes", for: "servers" },
+  },
 ];

@@ -5,6 +5,7 @@ import { openStore } from "../../src/store/open.ts";
 import { startGitHub } from "../fakes/github/serve.ts";
 import { startBrowser } from "../support/approving.ts";
 import { dashboardOf, type Tab } from "../support/dashboard.ts";
+import { developer } from "../support/developer.ts";
 import { ROUTER_KEY, ROUTERS, serveRouter } from "../support/models/router.ts";
 import { peer } from "../support/peers.ts";
 import { type Member, type Server, startServer } from "../support/serving.ts";
@@ -138,6 +139,27 @@ describe.skipIf(!peer("chromium"))("a team's settings in the dashboard", () => {
     expect((await server.admin.call("get", "/passkeys")).body).toHaveLength(1);
     await press(/^Approve/);
     await sees("No passkey yet");
+  });
+
+  test("a machine joins with a token from the page, and is drained and removed there", async () => {
+    const { page, press, sees } = tab;
+    await part("Nodes");
+    await press("Add a node");
+    await press("Make a token");
+    const env = { PURSER_NODE_TOKEN: await page.locator(".secret code").innerText() };
+    const command = (await page.locator("dialog .command:not(.secret) code").innerText()).split(" ");
+    await developer({ name: "worker", env })
+      .start([...command, "--name", "build-1"])
+      .waitFor(/^Linked to /m);
+    await press("Done");
+    await press("Drain build-1");
+    await sees("Drained");
+    await tab.check("nodes");
+    const joined = async () => (await server.admin.call("get", "/nodes")).body.filter(({ kind }) => kind === "node");
+    expect(await joined()).toMatchObject([{ name: "build-1", drained: true }]);
+    await press("Remove build-1");
+    await confirm("Remove");
+    await expect.poll(joined).toEqual([]);
   });
 
   test("spending is shown by day and by member, and the audit is searched and exported", async () => {

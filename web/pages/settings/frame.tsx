@@ -6,7 +6,7 @@ import { Button, Card, CopyButton, Dialog, Page, Tabs, useActing } from "../../u
 import "./settings.css";
 
 const EVERYWHERE = ["Connections", "Models", "Profiles", "Repositories", "Passkeys"];
-const ON_A_SERVER = ["Keys", "People", "Limits"];
+const ON_A_SERVER = ["Keys", "People", "Limits", "Nodes"];
 
 export function SettingsPage({ children }: { children: ReactNode }) {
   // A token that was meant for the service account must not become the admin's own through a change of tab.
