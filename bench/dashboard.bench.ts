@@ -24,7 +24,7 @@ test("the dashboard", async () => {
   }
 
   const { inbox } = await inTurns({ inbox: () => load("/") }, { rounds: 5 });
-  report("first load of the dashboard, with fonts and headers", "kB", inbox.kB, LIMIT_KB);
+  report("first load of the dashboard, with its fonts", "kB", inbox.kB, LIMIT_KB);
   report("from its link to the inbox, drawn, over the loopback", "ms", inbox.ms);
 
   const sizes = [];

@@ -61,8 +61,8 @@ test("a concern goes when it is tried again, dismissed by that person, or a week
   await ada("dismiss", { keys: [concerns.find(({ ofService }) => ofService).key] });
   expect(await titlesFor(ada)).toEqual(["Run stopped short: fix #2"]);
   expect(await titlesFor(as("abe", "admin"))).toEqual(["Run failed: nightly"]);
-  await addRun("service", "nightly", { state: "failed", problem: FAULT });
-  expect(await titlesFor(ada)).toContain("Run failed: nightly");
+  await addRun("service", "nightly", { state: "done", result: { outcome: "blocked", summary: "A step failed." } });
+  expect(await titlesFor(ada)).toContain("Run stopped short: nightly");
 
   const later = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 8 * DAY_MS);
   const left = await titlesFor(ada).finally(() => later.mockRestore());
@@ -90,7 +90,7 @@ test("a run's question is shown to its owner until it is answered", async () => 
   const { store, addRun, ada, ana } = await team();
   const run = await addRun("ana", "implement #7");
   await store.runs.tell(run.id, { type: "question", key: "k", text: "Which?", choices: ["this", "that"] });
-  await store.runs.wait(run, "your answer");
+  await store.runs.wait(run, "research/your answer");
   expect((await ana("readInbox")).questions).toMatchObject([{ run: run.id, key: "k", text: "Which?", from: "run" }]);
   expect((await ada("readInbox")).questions).toEqual([]);
   await store.runs.tell(run.id, { type: "answer", key: "k", text: "this" });

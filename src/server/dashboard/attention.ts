@@ -1,6 +1,6 @@
 import { digestOf } from "../../broker/effects.ts";
 import { type MergeReport, refusalIn } from "../../broker/merge/report.ts";
-import { isAdmin, SERVICE_OWNER } from "../../identity/principal.ts";
+import { isAdmin } from "../../identity/principal.ts";
 import { sentenceOf } from "../../platform/failure.ts";
 import { nameOf } from "../../roles/numbering.ts";
 import type { RunRow } from "../../store/runs.ts";
@@ -36,8 +36,7 @@ function concernOfRun(run: RunRow): Concern[] {
   if (state === "failed" || state === "paused")
     return [{ ...about, title: `Run ${state}: ${title}`, detail: problem?.message ?? "" }];
   const { outcome, summary = "" } = Object(result) as Partial<Ending>;
-  // An automation that ends blocked has done what its file says, and has told whom it names.
-  const stoppedShort = outcome === "unknown" || (outcome === "blocked" && run.owner !== SERVICE_OWNER);
+  const stoppedShort = outcome === "unknown" || outcome === "blocked";
   return stoppedShort ? [{ ...about, title: `Run stopped short: ${title}`, detail: summary }] : [];
 }
 

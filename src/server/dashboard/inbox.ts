@@ -29,7 +29,7 @@ async function questionsOf(call: Call) {
     ...{ key: id, run, title, text, choices },
     from: "automation" as const,
   }));
-  const asking = (await runs.unfinished({ owner })).filter(({ waiting_for }) => waiting_for === ANSWER_AWAITED);
+  const asking = (await runs.unfinished({ owner })).filter(({ waiting_for }) => waiting_for?.endsWith(ANSWER_AWAITED));
   const ofRuns = asking.map(async ({ id: run, title }) => {
     const question = openQuestionIn(await runs.eventsAfter(run, 0));
     if (!question || ofAutomations.some(({ key }) => key === question.key)) return [];

@@ -2,6 +2,7 @@ import { CirclePlay, GitMerge, SquareTerminal } from "lucide-react";
 import { nameOf } from "../../../src/roles/numbering.ts";
 import { useApi } from "../../api/index.ts";
 import { pathTo, Section, Status } from "../../ui/index.ts";
+import { activityOf } from "../runs/standing.tsx";
 import { pathOfChange } from "./concerns.tsx";
 import { Row, Rows } from "./row.tsx";
 
@@ -36,17 +37,17 @@ export function UnderWay() {
             {status(outcome === "queued" ? "Queued" : "Merging", outcome === "merging")}
           </Row>
         ))}
-        {runs.map(({ id, title, state, phase, waitingFor, startedAt }) => (
+        {runs.map((run) => (
           <Row
-            key={id}
-            to={pathTo`/runs/${id}`}
+            key={run.id}
+            to={pathTo`/runs/${run.id}`}
             icon={CirclePlay}
             tone="neutral"
-            title={title}
-            time={startedAt}
-            detail={[`Run ${id}`, waitingFor ? `waiting for ${waitingFor}` : phase]}
+            title={run.title}
+            time={run.startedAt}
+            detail={[`Run ${run.id}`, activityOf(run)]}
           >
-            {status(state === "waiting" ? "Waiting" : "Running", state === "running")}
+            {status(run.state === "waiting" ? "Waiting" : "Running", run.state === "running")}
           </Row>
         ))}
         {sessions.map(({ name, title, command, startedAt }) => (
