@@ -81,7 +81,7 @@ test("a merge that did not land is a concern, unless it was called off or has la
     const report = JSON.stringify({ ...ending, change: { path: "acme/app", number } });
     const row = { id: `${at}`, owner: "ana", node: "n", content: "{}", report, created_at: Date.now() - 100 + at };
     await store.merges.add({ ...row, change: `forge.test/acme/app#${number}` });
-    await store.merges.report(row.id, report, true);
+    await store.merges.report({ id: row.id, node: row.node }, report, true);
   }
   expect(await titlesFor(ana)).toEqual(["Merge in doubt: acme/app#2"]);
 });
