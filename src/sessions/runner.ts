@@ -255,7 +255,9 @@ export class SessionRunner {
 
   async #tick(): Promise<void> {
     if (this.#live.size === 0) return;
-    const complain = (err: unknown) => this.#parts.log.error({ err }, "a lease was not renewed");
+    // A node that is cut off has said so once, and need not again for each session.
+    const isCutOff = (err: unknown) => err instanceof Failure && err.problem.code === "node-cut-off";
+    const complain = (err: unknown) => isCutOff(err) || this.#parts.log.error({ err }, "a lease was not renewed");
     for (const { access } of this.#live.values()) {
       const { age } = access.keeper;
       if (age >= 1) setTimeout(() => access.keeper.valid || access.suspend(), GRACE_MS).unref();

@@ -421,5 +421,10 @@ describe.skipIf(!peer("gitea"))("nodes", () => {
     expect(events).toContainEqual(expect.objectContaining({ text: "Afterwards.\n" }));
     expect(events.at(-1)).toMatchObject({ type: "ended", outcome: { kind: "completed" } });
     expect((await member.session("driven")).spending.models).toMatchObject([{ calls: 1 }]);
+    expect(JSON.stringify((await member.call("get", "/spending")).body)).toContain("vendor/priced");
+
+    await outputOf((await member.keep("stopped"))("touch more"));
+    expect(await node.kill("SIGTERM")).toMatchObject({ code: 0 });
+    expect(await member.session("stopped")).toMatchObject({ state: "ended" });
   });
 });

@@ -158,10 +158,12 @@ describe.each(ENGINES)("on %s", (engine) => {
       state: "active",
       checked_at: 1,
     });
-    const { secret } = await home.use(async ({ nodes, vault, sessions }) => {
+    const secret = "a node's";
+    await home.use(async ({ nodes, vault, sessions }) => {
       await sessions.add(sessionRecord("older", { startedAt: Date.now() - 1000 }));
       await vault.save("leaver", "c", "account", { token: "theirs", hosts: [] });
-      return nodes.enrol({ name: "stolen", owner: null, capacity: 1, kind: "node" });
+      const token = await nodes.addToken(1, Date.now() + 60_000);
+      expect(await nodes.join(token, { name: "stolen", capacity: 1, secret })).toBe(true);
     });
     await home.query(async (db) => {
       await sql`insert into passkeys (id, owner, name, public_key, counter, created_at) values ('lost', 'one', '', '', 0, 0)`.execute(
@@ -194,7 +196,7 @@ describe.each(ENGINES)("on %s", (engine) => {
     expect(await home.query((db) => db.selectFrom("member_keys").select("id").execute())).toEqual([{ id: "kept" }]);
     await home.use(async ({ nodes, members, vault, sessions, people }) => {
       expect(await people.passkeys("one")).toMatchObject([{ id: "replacement" }]);
-      expect([await nodes.holderOf(secret), await vault.read("leaver", "c", "account")]).toEqual([
+      expect([await nodes.find({ secret }), await vault.read("leaver", "c", "account")]).toEqual([
         undefined,
         undefined,
       ]);

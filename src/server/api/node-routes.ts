@@ -3,6 +3,7 @@ import { isAdmin } from "../../identity/principal.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import { type NodeRecord, presenceOf } from "../../store/nodes.ts";
+import { VERSION } from "../nodes/protocol.ts";
 import { ownerNames } from "../team/names.ts";
 import { recordChange } from "../team/record.ts";
 import type { Call } from "./context.ts";
@@ -56,11 +57,13 @@ export const nodeRoutes = {
     input: z.object({}),
     async handle(_, call) {
       const [nodes, running] = await Promise.all([visibleNodes(call), call.accounts.store.sessions.runningByNode()]);
+      // Servers go by the id of their build, which says less to a person.
+      const ownBuild = nodes.find(({ id }) => id === call.hosts.own.node)?.build;
       return nodes.map((node) => {
         const { id, name, kind, capacity, drained, build, seenAt, joinedAt } = node;
         return {
           ...{ id, name, kind, capacity, drained, presence: presenceOf(node), sessions: running.get(id) ?? 0 },
-          version: build,
+          version: build === ownBuild ? VERSION : build,
           seenAt: seenAt === null ? null : new Date(seenAt).toISOString(),
           joinedAt: new Date(joinedAt).toISOString(),
         };

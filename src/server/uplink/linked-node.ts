@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { EventEmitter, once } from "node:events";
+import { EventEmitter, on, once } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Host } from "../../hosts/host.ts";
@@ -21,6 +21,9 @@ const STRAYS_AGAIN_MS = 30_000;
 
 /** How long a node that is leaving waits to tell a server how its sessions ended. */
 const FAREWELL_MS = 15_000;
+
+/** A server may take this long to notice that the process before this one has gone. */
+const EARLIER_LINK_MS = 20_000;
 
 const REPLACED = {
   code: "node-unknown",
@@ -84,10 +87,13 @@ export class LinkedNode extends EventEmitter<{ serving: [Welcome] }> {
   async linked(): Promise<Welcome> {
     if (this.#serving && !this.#closing) return this.#serving;
     const settled = new AbortController();
-    const refused = (failure: Failure) => Promise.reject(failure);
+    const patientUntil = performance.now() + EARLIER_LINK_MS;
+    const failure = async () => {
+      for await (const [problem] of on(this.uplink, "failed", settled))
+        if (problem.code !== "node-in-use" || performance.now() > patientUntil) return new Failure(problem);
+    };
     return Promise.race([
-      this.uplink.ended.then(refused),
-      once(this.uplink, "failed", settled).then(([problem]) => refused(new Failure(problem))),
+      Promise.race([this.uplink.ended, failure()]).then((why) => Promise.reject(why)),
       once(this, "serving", settled).then(([welcome]) => welcome),
     ]).finally(() => settled.abort());
   }
