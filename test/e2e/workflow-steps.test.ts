@@ -11,8 +11,7 @@ import { sessionStates } from "../support/sessions.ts";
 /** A build whose daemon runs test/workflows/composed.ts. Returns the folder of its `purser`. */
 async function buildComposed(): Promise<string> {
   const root = mkdtempSync("/tmp/composed-");
-  for (const part of ["src", "web", "bin", "package.json", "test/workflows/composed.ts"])
-    cpSync(join(stagedPaths().source, part), join(root, part), { recursive: true });
+  cpSync(stagedPaths().source, root, { recursive: true, filter: (path) => !path.endsWith("node_modules") });
   symlinkSync(join(CHECKOUT, "node_modules"), join(root, "node_modules"));
   symlinkSync("purser.cjs", join(root, "bin/purser"));
   const list = join(root, "src/server/workflows.ts");
