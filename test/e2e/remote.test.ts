@@ -124,6 +124,10 @@ describe.skipIf(!peer("gitea"))("a session on a server", () => {
     ).toBe("no-such-upload");
     expect((await other.call("post", "/sessions", start)).body.error.code).toBe("not-on-a-server");
     await outputOf(purser("apply", "--yes"));
+
+    const traveller = developer({ name: "second", env: { PURSER_SERVER: server.url, PURSER_API_KEY: member.key } });
+    for (const args of ["path hooked", "cp hooked:.envrc ."])
+      expect(await traveller.purser(args.split(" "))).toMatchObject(refused("own sessions, not a server's"));
   });
 
   test("takes purser.toml once it is accepted, less what is of one machine, and never a file that it links to", async () => {

@@ -4,6 +4,7 @@ import { printable, shorten } from "../../platform/text.ts";
 import { api, place } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { note, report } from "../output.ts";
+import { explainIfOnServer } from "../remote/own-sessions.ts";
 
 const IN_SESSION = /^(\w[\w.-]*):(.*)$/s;
 
@@ -26,7 +27,7 @@ export default command({
     const copied = await api("post /sessions/{name}/copy", {
       ...{ name, inside, outside, force },
       direction: source ? "out" : "in",
-    });
+    }).catch((error: unknown) => explainIfOnServer(error, "cp", name));
     if (copied.leftOut.length > 0)
       note(`left out, as links, devices or git's own files: ${printable(shorten(copied.leftOut.join(", "), 500))}`);
     return report(json, copied, () => [`Copied to ${source ? "" : `${name}:`}${printable(copied.to)}`]);

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathsFor } from "../../platform/paths.ts";
@@ -16,6 +17,8 @@ export interface Receipt {
 }
 
 const root = () => join(pathsFor(process.env).data, "sent");
+
+export const hasSentWork = () => existsSync(root());
 
 /** The keys come from the server, so they are hashed. */
 const placeFor = (...keys: string[]) =>
