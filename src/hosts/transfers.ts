@@ -9,6 +9,7 @@ import { workOf } from "./work.ts";
 
 export function createTransfers(parts: Parts): Transfers {
   const uploads = new Uploads(parts.paths.data);
+  uploads.keepSwept();
   return {
     beginUpload: (owner, stores) => uploads.begin(owner, stores),
     writeUpload: (upload, at, bytes) => uploads.write(upload, at, bytes),

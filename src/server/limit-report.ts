@@ -1,7 +1,8 @@
 import { statfsSync } from "node:fs";
+import { diskReserve } from "../platform/disk.ts";
 import { spellSize } from "../platform/text.ts";
 import type { Gauge } from "../sandbox/backend.ts";
-import { defaultLimits, diskReserve } from "../sessions/limit-watch.ts";
+import { defaultLimits } from "../sessions/limit-watch.ts";
 
 const HOW = {
   cgroup: "held by the kernel, in a systemd scope",

@@ -1,6 +1,6 @@
-import { statfs } from "node:fs/promises";
 import { totalmem } from "node:os";
 import { setTimeout } from "node:timers/promises";
+import { diskSpace } from "../platform/disk.ts";
 import type { Problem } from "../platform/failure.ts";
 import { printable, spellSize } from "../platform/text.ts";
 import type { Limits } from "../policy/limits.ts";
@@ -19,9 +19,6 @@ export function defaultLimits(): Limits {
   const machine = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   return { processes: 4096, memory: Math.floor(machine * 0.75) };
 }
-
-/** What is kept free on the disk, whatever a session's own limit. */
-export const diskReserve = (total: number) => Math.min(1024 ** 3, total / 20);
 
 export interface Watched {
   limits: Limits;
@@ -109,11 +106,10 @@ function diskLook({ folders, limits: { disk = Infinity } }: Watched, signal: Abo
   let lostSinceCount = 0;
   let written: number | undefined;
   const space = async () => {
-    const { bavail, blocks, bsize } = await statfs(folders[0]);
-    const free = bavail * bsize;
+    const { free, reserve } = await diskSpace(folders[0]);
     lostSinceCount += Math.max(0, (freeBefore ?? free) - free);
     freeBefore = free;
-    return { free, reserve: diskReserve(blocks * bsize) };
+    return { free, reserve };
   };
   space().catch(() => {});
 

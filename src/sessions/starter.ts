@@ -2,7 +2,6 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Logger } from "pino";
 import type { Principal } from "../identity/principal.ts";
-import { Failure } from "../platform/failure.ts";
 import type { NetworkSettings } from "../platform/network-settings.ts";
 import { type Environment, isWithin, type Paths } from "../platform/paths.ts";
 import type { Upstreams } from "../platform/upstream.ts";
@@ -21,7 +20,7 @@ import {
 import type { Pin } from "../workspace/pinned.ts";
 import { Uploads } from "../workspace/sending/uploads.ts";
 import { createWorkspaceFrom, sourceOfUpload } from "../workspace/sending/workspace.ts";
-import { inspectSource, type Source } from "../workspace/source.ts";
+import { inspectSource, refuseOwnData, type Source } from "../workspace/source.ts";
 import { Access } from "./access.ts";
 import type { AuditBuffer } from "./audit-buffer.ts";
 import type { Control, Opened, Opening, SessionRef } from "./control.ts";
@@ -128,7 +127,7 @@ export async function startSession(
   const upload = sent && !origin ? await uploads.read({ owner: caller.principal.owner, id: sent.id }) : undefined;
   const fromElsewhere = staged?.source ?? (upload && sourceOfUpload(upload.id, upload.manifest));
   const source = origin ? sourceOf(origin) : (fromElsewhere ?? (await inspectSource(request.cwd, request.env)));
-  refuseOwnFolders(source, parts.paths);
+  refuseOwnData(source, parts.paths);
   const host = parent?.host ?? {
     env: request.env,
     network: caller.network,
@@ -309,14 +308,4 @@ function fillWorkspace(
 function ownFolders(paths: Paths): string[] {
   const data = paths.outer ?? paths.data;
   return [...new Set([data, realpathSync(data), dirname(paths.configFile), dirname(paths.logFile)])];
-}
-
-function refuseOwnFolders(source: Source, paths: Paths): void {
-  const data = realpathSync(paths.outer ?? paths.data);
-  if (!isWithin(source.root, data) && !isWithin(data, source.root)) return;
-  throw new Failure({
-    code: "holds-own-data",
-    message: `${source.root} overlaps ${data}, where Purser keeps its key and its credentials.`,
-    fix: "Start from a project's folder, or move Purser's data with PURSER_HOME.",
-  });
 }

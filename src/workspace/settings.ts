@@ -115,7 +115,10 @@ export function portableSettings(settings: Setting[], env: Environment): Setting
   const identity = Object.entries(identityOf(settings, env)).map(([key, value]): Setting => [`user.${key}`, value]);
   const facts = settings.flatMap(([key, value]): Setting[] => {
     if (ADDRESSES.test(key)) return [[key, effectiveUrl(settings, value)]];
-    return HARMLESS.some((pattern) => pattern.test(key)) ? [[key, value]] : [];
+    if (!HARMLESS.some((pattern) => pattern.test(key))) return [];
+    // After a filtered fetch from a URL, git uses that URL as the name of a remote.
+    const plainKey = key.replace(/(?<=^remote\.).+(?=\.\w+$)/, withoutSecrets);
+    return [[plainKey, key === "extensions.partialclone" ? withoutSecrets(value) : value]];
   });
   return [...remotes, ...identity, ...facts];
 }

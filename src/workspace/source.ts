@@ -1,10 +1,10 @@
+import { existsSync, realpathSync } from "node:fs";
 import { readFile, realpath } from "node:fs/promises";
 import { userInfo } from "node:os";
 import { join, relative } from "node:path";
 import { tryGit } from "../git/run.ts";
 import { Failure } from "../platform/failure.ts";
-import type { Environment } from "../platform/paths.ts";
-import { isWithin } from "../platform/paths.ts";
+import { type Environment, isWithin, type Paths } from "../platform/paths.ts";
 import { printable } from "../platform/text.ts";
 import { type Checkout, excludesFileOf, findCheckout, gitIn } from "./checkout.ts";
 import { ifPresent } from "./files.ts";
@@ -66,6 +66,17 @@ export async function inspectSource(cwd: string, env: Environment): Promise<Sour
     signing: signingOf(all),
     checkout,
   };
+}
+
+export function refuseOwnData({ root }: Source, paths: Paths): void {
+  const named = paths.outer ?? paths.data;
+  const data = existsSync(named) ? realpathSync(named) : named;
+  if (!isWithin(root, data) && !isWithin(data, root)) return;
+  throw new Failure({
+    code: "holds-own-data",
+    message: `${root} overlaps ${data}, where Purser keeps its key and its credentials.`,
+    fix: "Start from a project's folder, or move Purser's data with PURSER_HOME.",
+  });
 }
 
 /** Reading HEAD saves a process. A repository that keeps its refs in a reftable has only a placeholder there. */

@@ -3,10 +3,14 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { diskSpace } from "../../src/platform/disk.ts";
 import { readParcel } from "../../src/workspace/sending/parcel.ts";
+import { withRoom } from "../../src/workspace/sending/room.ts";
 import { Uploads } from "../../src/workspace/sending/uploads.ts";
 import { CHECKOUTS, LFS, UPSTREAM, VIEW } from "./checkouts.ts";
 import { failure, REPOSITORY, world } from "./world.ts";
+
+vi.mock("../../src/platform/disk.ts", { spy: true });
 
 const REFUSED = ["a blobless sparse clone", "a merge under way", "a rebase under way"];
 
@@ -52,11 +56,18 @@ test("ignored and encrypted files, other branches, stashes and git's own setting
     echo 'key filter=git-crypt' >.gitattributes; echo planted >key; git add .; git commit -qm key; echo planted >>key
     git switch -qc planted; git config branch.planted.rebase true; echo planted >other; git add other; git commit -qm other
     git switch -q main; echo planted >>b; git stash -q -- b; git config alias.planted status
-    git remote add origin https://me:planted@forge.test/app.git`);
+    git remote add origin https://me:planted@forge.test/app.git
+    git config remote.https://me:planted@forge.test/fork.git.partialclonefilter blob:none`);
   const session = await send();
   expect(JSON.stringify(session.manifest)).not.toContain("planted");
   expect(await session.run("git cat-file --batch-all-objects --batch; cat .git/config *")).not.toMatch(/planted/);
   expect(await session.run("echo x >new.env; git status --porcelain")).toBe(host("git status --porcelain -- :!key"));
+});
+
+test("a folder that holds Purser's own keys is not sent", async () => {
+  const { env, project, send } = world(`${REPOSITORY}; mkdir .purser; echo planted >.purser/master.key`);
+  env.PURSER_HOME = join(project, ".purser");
+  await expect(send()).rejects.toMatchObject(failure("holds-own-data"));
 });
 
 test("a commit is sent once, uncommitted work is not kept, and nobody shares another's commits", async () => {
@@ -138,11 +149,49 @@ describe("what a client says", () => {
     ["a store that is a path", ({ repositories }) => (repositories[0].store = "../x")],
   ])("is refused with %s", (_what, tamper) => expect(world().send(".", { tamper })).rejects.toHaveProperty("issues"));
 
+  test.each([
+    ["more than it sent", 1_000_000],
+    ["a pack that breaks off", -30],
+  ])("of %s is refused, and leaves nothing in its store", async (_what, more) => {
+    const { top, send } = world();
+    const tamper = ({ repositories }) => (repositories[0].historyBytes += more);
+    await expect(send(".", { tamper })).rejects.toMatchObject(failure("bad-upload"));
+    expect(globSync("session-server/**/pack/*", { cwd: top })).toEqual([]);
+  });
+
   test("of history that it did not send is refused, and the next upload is whole", async () => {
     const { send } = world();
     const tamper = ({ repositories }) => (repositories[0].historyBytes = 0);
     await expect(send(".", { tamper })).rejects.toMatchObject(failure("bad-upload"));
     expect(await (await send()).run("git log --format=%s")).toBe("first");
+  });
+});
+
+describe("a node with 1 MB to spare", () => {
+  function fillDisk() {
+    vi.mocked(diskSpace).mockResolvedValue({ free: 6_000_000, reserve: 5_000_000 });
+    onTestFinished(() => void vi.mocked(diskSpace).mockReset());
+  }
+
+  test.each([
+    ["an upload that is larger", `${REPOSITORY}; head -c 1100000 /dev/urandom >big`],
+    ["a file that is small only when packed", `${REPOSITORY}; head -c 1100000 /dev/zero >big`],
+    ["a great many empty files", `${REPOSITORY}; touch $(seq 1 300)`],
+    ["many pointers to one LFS object", `${LFS}; for n in 1 2 3 4; do head -c 300000 /dev/zero >$n.bin; done`],
+  ])("refuses %s before it is written", async (_what, script) => {
+    const { top, send } = world(script);
+    fillDisk();
+    await expect(send()).rejects.toMatchObject(failure("disk-full"));
+    const written = globSync(["session-server/**/bytes", "session-*/tree/*"], { cwd: top });
+    expect(written.length).toBeLessThan(20);
+    expect(written.filter((path) => statSync(join(top, path)).size > 100_000)).toEqual([]);
+  });
+
+  test("counts what is still being written", async () => {
+    fillDisk();
+    const write = (during = async () => {}) => withRoom(".", 600_000, during);
+    await expect(write(write)).rejects.toMatchObject(failure("disk-full"));
+    await write();
   });
 });
 
@@ -195,6 +244,18 @@ test("a node forgets an upload that nothing started from, and a history that has
     await new Uploads(data).begin("member", []);
     expect(left()).toEqual(kept);
   }
+});
+
+test("a node forgets an upload even if no other follows it", async () => {
+  const { home } = world("true");
+  await new Uploads(home).begin("member", []);
+  const left = () => globSync("uploads/*/open/*", { cwd: home });
+  expect(left()).toHaveLength(1);
+  vi.useFakeTimers({ toFake: ["setInterval", "Date"], now: Date.now() + 24 * 60 * 60_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  new Uploads(home).keepSwept();
+  vi.advanceTimersToNextTimer();
+  await expect.poll(left, { timeout: 20_000 }).toEqual([]);
 });
 
 test("the client's part loads nothing of the sandbox, the proxy or the store", async () => {

@@ -76,10 +76,17 @@ async function sendParts({ root }: Source, upload: UploadAt, parts: Part[]): Pro
   if (remarkable) note(`sending ${spellSize(total)} to ${chosen.server}. Its commits are sent only once.`);
   const show = (text: string) => remarkable && process.stderr.isTTY && process.stderr.write(`\r\x1b[2K${text}`);
   let sent = 0;
+  let refused = false;
   await mapFew(pieces, async ({ file, from, length, at }) => {
+    if (refused) return;
     await using handle = await open(file);
     const { buffer } = await handle.read(Buffer.alloc(length), 0, length, from);
-    await persist(() => apiWithBytes("post /uploads/{node}/{id}/pieces", { ...upload, at }, buffer));
+    await persist(() => apiWithBytes("post /uploads/{node}/{id}/pieces", { ...upload, at }, buffer)).catch(
+      (error: unknown) => {
+        refused = true;
+        throw error;
+      },
+    );
     sent += length;
     show(sent < total ? `${Math.floor((100 * sent) / total)}%` : "");
   });

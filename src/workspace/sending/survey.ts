@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { join, posix, relative } from "node:path";
 import { type GitOptions, gitText, runGit, type Setting, tryGit } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
-import { type Environment, isWithin } from "../../platform/paths.ts";
+import { type Environment, isWithin, pathsFor } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
 import {
   type Checkout,
@@ -25,7 +25,7 @@ import { parseEntries, parseRefs, parseStatus, REF_FORMAT } from "../listing.ts"
 import { fromRaw, type RawPath, toRaw } from "../names.ts";
 import { recordTree } from "../overlay.ts";
 import { settingOf } from "../settings.ts";
-import type { Source } from "../source.ts";
+import { refuseOwnData, type Source } from "../source.ts";
 import { MOST_REFS, MOST_REPOSITORIES } from "./limits.ts";
 import type { SentRepository } from "./manifest.ts";
 
@@ -67,6 +67,7 @@ export async function surveySource(
   env: Environment,
   refs: Record<string, string> = {},
 ): Promise<Surveyed[]> {
+  refuseOwnData(source, pathsFor(env));
   const all: Surveyed[] = [];
   async function add(path: string, nested: boolean, survey: (place: Place) => Promise<Found>): Promise<void> {
     if (all.length === MOST_REPOSITORIES)

@@ -1,6 +1,6 @@
 import { hash, randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
-import { appendFile, mkdir, open, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { appendFile, glob, mkdir, open, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -15,6 +15,7 @@ import { revisionRange, tipsOf } from "../layout.ts";
 import { lfsObjectPath } from "../lfs.ts";
 import { configText } from "../settings.ts";
 import type { Manifest, SentRepository } from "./manifest.ts";
+import { withRoom } from "./room.ts";
 
 const HOUR_MS = 60 * 60_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -55,20 +56,27 @@ export function badUpload(reason: string): Failure {
 export class Uploads {
   readonly #root: string;
   #sweptAt = 0;
+  #sweeping: NodeJS.Timeout | undefined;
 
   constructor(dataFolder: string) {
     this.#root = join(dataFolder, "uploads");
+  }
+
+  /** So that what has expired goes even if nobody sends more. A machine that has never had an upload keeps no timer. */
+  keepSwept(): void {
+    if (existsSync(this.#root)) this.#sweeping ??= setInterval(() => this.#sweep().catch(() => {}), HOUR_MS).unref();
   }
 
   /** Returns the commits that each of these stores holds. */
   async begin(owner: string, stores: string[]): Promise<{ id: string; known: string[][] }> {
     const now = new Date();
     for (const store of stores) await ifPresent(utimes(this.#place(owner, "stores", store), now, now));
-    await this.#sweep();
+    if (Math.abs(Date.now() - this.#sweptAt) >= HOUR_MS) await this.#sweep();
     const id = randomUUID();
     const folder = this.#place(owner, "open", id);
     await mkdir(folder, { recursive: true });
     await writeFile(join(folder, "bytes"), "");
+    this.keepSwept();
     return { id, known: await Promise.all(stores.map((store) => knownIn(this.#place(owner, "stores", store)))) };
   }
 
@@ -76,8 +84,14 @@ export class Uploads {
   async write(upload: UploadRef, at: number, bytes: Uint8Array): Promise<void> {
     await using file = await ifPresent(open(join(this.#folder(upload), "bytes"), "r+"));
     if (!file) throw noSuchUpload();
-    for (let done = 0; done < bytes.length; )
-      done += (await file.write(bytes, done, undefined, at + done)).bytesWritten;
+    await withRoom(this.#root, bytes.length, async () => {
+      for (let done = 0; done < bytes.length; )
+        done += (await file.write(bytes, done, undefined, at + done)).bytesWritten;
+    }).catch(async (error: unknown) => {
+      // It cannot be finished now, and would hold the last of the disk for a day.
+      await file.truncate();
+      throw error;
+    });
   }
 
   /** Checks and unpacks it. Safe to repeat. */
@@ -92,13 +106,18 @@ export class Uploads {
         at += bytes;
         return bytes === 0 ? Readable.from([]) : createReadStream(file, { start: at - bytes, end: at - 1 });
       };
-      try {
+      const unpack = async () => {
         for (const [index, repository] of manifest.repositories.entries()) {
           const [store, gitDir] = [this.#place(upload.owner, "stores", repository.store), join(folder, `${index}`)];
           startRepository(gitDir, repository);
           if (!repository.plain) await turns.take(store, () => takeHistory(store, gitDir, repository, next));
           await takeSnapshot(gitDir, repository, next);
         }
+      };
+      try {
+        const { size } = await stat(file);
+        if (size < bytesIn(manifest)) throw badUpload("some of it did not arrive");
+        await withRoom(folder, size, unpack);
       } catch (error) {
         await removeFolder(folder);
         throw error;
@@ -131,13 +150,19 @@ export class Uploads {
 
   /** Nothing here is anybody's only copy. */
   async #sweep(): Promise<void> {
-    if (Math.abs(Date.now() - this.#sweptAt) < HOUR_MS) return;
     this.#sweptAt = Date.now();
     for (const owner of (await ifPresent(readdir(this.#root))) ?? []) {
       await removeUnused(join(this.#root, owner, "open"), UPLOAD_KEPT_MS);
       await removeUnused(join(this.#root, owner, "stores"), STORE_KEPT_MS);
     }
   }
+}
+
+function bytesIn({ repositories }: Manifest): number {
+  const sizes = repositories.flatMap(({ historyBytes, snapshotBytes, lfsObjects }) =>
+    [historyBytes, snapshotBytes].concat(lfsObjects.map(({ bytes }) => bytes)),
+  );
+  return sizes.reduce((sum, bytes) => sum + bytes, 0);
 }
 
 function noSuchUpload(): Failure {
@@ -169,7 +194,10 @@ function startRepository(gitDir: string, { objectFormat, shallow }: SentReposito
 
 async function addPack(input: Readable, git: GitOptions): Promise<void> {
   const { ok, stderr } = await tryGit(["index-pack", "--stdin"], { ...git, input });
-  if (!ok) throw badUpload(`git rejects its objects (${stderr})`);
+  if (ok) return;
+  // Git leaves what it has read so far, and a store would keep that for as long as it is in use.
+  for await (const draft of glob("objects/pack/tmp_*", { cwd: git.cwd })) await rm(join(git.cwd, draft));
+  throw badUpload(`git rejects its objects (${stderr})`);
 }
 
 type Next = (bytes: number) => Readable;

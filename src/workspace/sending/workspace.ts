@@ -1,5 +1,5 @@
 import { createReadStream, createWriteStream, existsSync, readdirSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type GitOptions, runGit, type Setting, tryGit } from "../../git/run.ts";
@@ -21,7 +21,11 @@ import type { Source } from "../source.ts";
 import { changeTime } from "../untouched.ts";
 import { LARGEST_CHECKOUT } from "./limits.ts";
 import type { Manifest, SentRepository } from "./manifest.ts";
+import { withRoom } from "./room.ts";
 import { badUpload, gitOn, type Unpacked } from "./uploads.ts";
+
+/** What a file or a folder may take on a disk, beyond its content. */
+const ENTRY_BYTES = 4096;
 
 /** Built from the manifest's plain facts alone. It signs nothing, since a signing key is named by a program to run. */
 export function sourceOfUpload(id: string, { name, project, subfolder, identity, repositories }: Manifest): Source {
@@ -59,8 +63,8 @@ export async function createWorkspaceFrom(dir: string, { manifest, gitDirs }: Un
     const to = { id, tree: await makeFolder(layout.tree, path), borrowed: join(layout.borrowed, `${id}`) };
     if (readdirSync(to.tree).length > 0) throw badUpload(`${path} is both a repository and a folder of files`);
     const gitDir = gitDirs[id] as string;
-    await requireModestFiles(sent.state, gitOn(gitDir));
-    await (plain ? fillFolder : fillCheckout)(sent, gitDir, to, env);
+    const bytes = await measureFiles(sent.state, gitOn(gitDir));
+    await withRoom(dir, bytes, () => (plain ? fillFolder : fillCheckout)(sent, gitDir, to, env));
     setAside(to, nestedIn(sent, manifest));
     repositories.push({ id, path, plain, origin: sent.state });
   }
@@ -85,17 +89,20 @@ function nestedIn(outer: SentRepository, { repositories }: Manifest): string[] {
 }
 
 /** A few small objects can stand for any number of files, so those are counted before any is written. */
-async function requireModestFiles(state: State, git: GitOptions): Promise<void> {
+async function measureFiles(state: State, git: GitOptions): Promise<number> {
+  let onDisk = 0;
   for (const tree of new Set([...(state.commit ? [state.commit] : []), ...treesOf(state)])) {
     const listed = await tryGit(["ls-tree", "-r", "-t", "-l", "-z", tree], git).catch(() => {
       throw badUpload("it has too many files");
     });
     if (!listed.ok) throw badUpload(`its files cannot be listed (${listed.stderr})`);
-    let bytes = 0;
-    for (const [, size] of listed.stdout.toString("latin1").matchAll(/(?:^|\0)\d+ blob \w+ +(\d+)/g))
-      bytes += Number(size);
+    let [bytes, entries] = [0, 0];
+    for (const [, size] of listed.stdout.toString("latin1").matchAll(/(?:^|\0)\d+ \w+ \w+ +(\d*)/g))
+      [bytes, entries] = [bytes + Number(size), entries + 1];
     if (bytes > LARGEST_CHECKOUT) throw badUpload(`its files take more than ${spellSize(LARGEST_CHECKOUT)}`);
+    if (tree === state.tree) onDisk = bytes + entries * ENTRY_BYTES;
   }
+  return onDisk;
 }
 
 async function fillFolder({ state, excludes }: SentRepository, from: string, to: Destination, env: Environment) {
@@ -138,14 +145,20 @@ async function fillCheckout(sent: SentRepository, from: string, to: Destination,
 /** `git lfs checkout` knows only of the files that are committed. */
 async function replacePointers(store: string, git: GitOptions): Promise<void> {
   const entries = splitRaw(await runGit(["ls-files", "--stage", "-z", "--", ":(attr:filter=lfs)"], git));
-  const replaced = await mapFew(entries, async (entry) => {
+  const found = await mapFew(entries, async (entry) => {
     const path = fromRaw(entry.slice(entry.indexOf("\t") + 1));
     const id = LFS_POINTER.exec(readStart(git.cwd, path.split("/"), LARGEST_LFS_POINTER) ?? "")?.[1];
     if (!id || !existsSync(join(store, lfsObjectPath(id)))) return [];
-    await pipeline(createReadStream(join(store, lfsObjectPath(id))), createWriteStream(join(git.cwd, path)));
-    return [entry];
+    const object = join(store, lfsObjectPath(id));
+    return [{ entry, path, object, bytes: (await stat(object)).size }];
   });
+  const pointers = found.flat();
+  // Any number of pointers can name one object.
+  const total = pointers.reduce((sum, { bytes }) => sum + bytes, 0);
+  await withRoom(git.cwd, total, () =>
+    mapFew(pointers, ({ path, object }) => pipeline(createReadStream(object), createWriteStream(join(git.cwd, path)))),
+  );
   // An entry that has no size makes git look at the file, where the pointer's size would make it seem changed.
-  const input = joinRaw(replaced.flat().flatMap((entry) => [entry.replace(/^\d+/, "0"), entry]));
+  const input = joinRaw(pointers.flatMap(({ entry }) => [entry.replace(/^\d+/, "0"), entry]));
   await runGit(["update-index", "-z", "--index-info"], { ...git, input });
 }
