@@ -78,6 +78,13 @@ onPostgres((fresh) => {
     expect([log, stopped, await store.events.after(0)]).toMatchObject([["first", "second"], [], [{ sequence: 1 }]]);
   });
 
+  test("a NUL in one entry does not keep a batch out of the audit", async () => {
+    const { audit } = await (await fresh()).open();
+    const entry = { time: 1, owner: "one", action: "read", decision: "allow", reason: "granted" };
+    await audit.append(["a\0b", "c"].map((target) => ({ ...entry, target })));
+    expect((await audit.page({ owner: "one", limit: 5 })).items.map(({ target }) => target)).toEqual(["c", "a\uFFFDb"]);
+  });
+
   test("an access event is never committed behind one that a node has read", async () => {
     const database = await fresh();
     const store = await database.open();

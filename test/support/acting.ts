@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROUTER_KEY, ROUTERS, serveRouter } from "./models/router.ts";
 import { signIn } from "./open-session.ts";
@@ -76,13 +76,19 @@ export async function serveActor() {
   return actor;
 }
 
-/** Signs the user in to the actor's router, and gives them tool-agent.cjs as the agent of a profile. */
-export async function employActor(user, profile: string, settings = ""): Promise<void> {
+/** Gives a machine tool-agent.cjs, as the agent of a profile. */
+export function installActor(user, profile: string, settings = ""): void {
   const program = readFileSync(join(import.meta.dirname, "tool-agent.cjs"), "utf8");
   user.write("agents/tool-agent", `#!${process.execPath}\n${program}`, 0o755);
   user.env.PATH = `${user.path("agents")}:${user.env.PATH}`;
-  const [host, ...flags] = ROUTERS.litellm.login;
-  await signIn(user, host, ROUTER_KEY, flags);
   const own = `[profiles.${profile}]\nagent = "tool-agent"\nmodel = "priced"\n${settings}\n`;
+  mkdirSync(user.purserHome, { recursive: true });
   appendFileSync(join(user.purserHome, "config.toml"), AGENT + own);
+}
+
+/** As `installActor`, and signs the user in to the actor's router. */
+export async function employActor(user, profile: string, settings = ""): Promise<void> {
+  const [host, ...flags] = ROUTERS.litellm.login;
+  installActor(user, profile, settings);
+  await signIn(user, host, ROUTER_KEY, flags);
 }

@@ -29,6 +29,20 @@ export function browserAt(url: string, cookies = new Map<string, string>()) {
   };
 }
 
+/** Calls the API, with a key or without. */
+export function apiAt(url: string) {
+  return async (key: string | undefined, method: string, path: string, body?: object, headers: object = {}) => {
+    const reply = await fetch(`${url}/api/v1${path}`, {
+      method: method.toUpperCase(),
+      headers: { ...(key && { authorization: `Bearer ${key}` }), ...headers },
+      body: body && JSON.stringify(body),
+    });
+    return { status: reply.status, body: await reply.json() };
+  };
+}
+
+export const firstLinkIn = (output: string) => /http\S+\/setup\/\w+/.exec(output)?.[0] ?? "";
+
 /** `purser serve`, with nobody admitted. `operator` is the shell on its machine. */
 export async function startBareServer(operator: Developer = developer({ name: "operator" }), publicUrl?: string) {
   const port = await freePort();
@@ -42,7 +56,7 @@ export async function startBareServer(operator: Developer = developer({ name: "o
   const url = publicUrl ?? `http://localhost:${port}`;
   return {
     ...{ url, port, operator },
-    firstLink: /http\S+\/setup\/\w+/.exec(process.output.stdout)?.[0] ?? "",
+    firstLink: firstLinkIn(process.output.stdout),
     output: () => process.output,
     pid: () => process.child.pid,
     kill: (signal: NodeJS.Signals = "SIGKILL") => process.stop(signal),
@@ -50,15 +64,7 @@ export async function startBareServer(operator: Developer = developer({ name: "o
     async restart() {
       process = await launch();
     },
-    /** Calls the API, with a key or without. */
-    async call(key: string | undefined, method: string, path: string, body?: object, headers: object = {}) {
-      const reply = await fetch(`${url}/api/v1${path}`, {
-        method: method.toUpperCase(),
-        headers: { ...(key && { authorization: `Bearer ${key}` }), ...headers },
-        body: body && JSON.stringify(body),
-      });
-      return { status: reply.status, body: await reply.json() };
-    },
+    call: apiAt(url),
   };
 }
 
@@ -70,9 +76,14 @@ export type Member = Server["admin"];
  * A server with its first admin. Each person is a `developer()` whose `purser` asks the server, and who is signed in
  * there to the forge. To sign in the service account: `admin.purser(["service", "login", HOST, "--with-token"], {input})`.
  */
-export async function startServer({ host, provider, admin: first }: TeamForge, operator?: Developer) {
+export async function startServer(forge: TeamForge, operator?: Developer) {
   const server = await startBareServer(operator);
-  const { url, call } = server;
+  return { ...server, ...(await foundTeam(forge, server)) };
+}
+
+/** Makes the first admin of a server that is running. */
+export async function foundTeam({ host, provider, admin: first }: TeamForge, { url, firstLink }) {
+  const call = apiAt(url);
 
   async function signIn({ login, token }: Account, page = "/sign-in/token") {
     const cookies = new Map<string, string>();
@@ -92,9 +103,8 @@ export async function startServer({ host, provider, admin: first }: TeamForge, o
     };
   }
 
-  const admin = await signIn(first, server.firstLink);
+  const admin = await signIn(first, firstLink);
   return {
-    ...server,
     admin,
     /** For somebody who has been admitted already. */
     signIn,

@@ -1,4 +1,4 @@
-/** What one server tells the others, and what goes with it. Each only says that the store has something new. */
+/** What one server tells the others, and what goes with it. Any of it can be lost, so nothing may rest on it. */
 export interface News {
   /** A key, a role or a membership has ended. */
   team: [];
@@ -9,6 +9,8 @@ export interface News {
   inbox: [];
   /** A chat service was connected, or taken away. */
   chat: [];
+  /** A digest of the teller's config.toml and public URL, which should be every server's. */
+  settings: [digest: string];
   /** A server has come or gone. */
   servers: [];
 }

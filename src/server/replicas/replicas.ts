@@ -10,6 +10,8 @@ import type { News } from "./news.ts";
 /** A server that is cut off lets go before the others give it up, and both come before the lease on a run ends. */
 export const TIMING = { beatMs: 2000, lookMs: 5000, cutOffMs: 15_000, deadMs: 20_000 };
 
+const FORGOTTEN_AFTER_MS = 60 * 60_000;
+
 /** Nobody has given it one. */
 const A_DAEMONS_CAPACITY = 10_000;
 
@@ -94,6 +96,7 @@ export class Replicas extends EventEmitter<Happenings> {
     await freeWorkOf(store, this.id);
     if (!this.shared && !seat) return;
     await this.#beat();
+    await this.#forgetLongGone();
     this.#heart.ring();
     const listener = { heard: (text: string) => this.#hear(text), connected: () => this.emit("look") };
     void store.hints?.listen(listener, this.#leaving.signal);
@@ -170,6 +173,15 @@ export class Replicas extends EventEmitter<Happenings> {
   async #bury(id: string): Promise<void> {
     await freeWorkOf(this.#parts.store, id);
     await this.#parts.store.nodes.release(id);
+  }
+
+  /** A server in a container has a new id at each start. One that has sessions on its disk may yet come back for them. */
+  async #forgetLongGone(): Promise<void> {
+    const { nodes, sessions } = this.#parts.store;
+    for (const { id, server, seenAt } of await nodes.where({ kind: "server" })) {
+      const isLongGone = server === null && Date.now() - (seenAt ?? 0) > FORGOTTEN_AFTER_MS;
+      if (isLongGone && (await sessions.where({ node: id })).length === 0) await nodes.remove(id);
+    }
   }
 
   /** A copy of a data folder has the original's id, and would take the original's work for what a crash had left. */

@@ -1,14 +1,15 @@
+import { digestOf } from "../../broker/effects.ts";
 import type { Services } from "../api/context.ts";
 import type { Serving } from "../team/serving.ts";
 import { reachOtherServers } from "./reach.ts";
 
-/** A terminal that is open has its key checked on this many looks, in case news of the key's end was lost. */
-const LOOKS_BETWEEN_KEY_CHECKS = 6;
+/** How often the keys of open terminals, whose end may not have been heard of, and the servers' settings are checked. */
+const LOOKS_BETWEEN_CHECKS = 6;
 
 /** Keeps what each part holds in memory in step with the other servers, and takes up the work of one that has gone. */
 export async function shareWork(services: Services, peer: Serving["peer"]): Promise<void> {
   await reachOtherServers(services, peer);
-  const { replicas, broker, team, runs, events, hooks, automations, chats, threads, log } = services;
+  const { replicas, accounts, broker, team, runs, events, hooks, automations, chats, threads, log } = services;
   const { approvals, driver, intents } = broker;
   const complain = (err: unknown) => log.error({ err }, "another server's news was not followed up");
 
@@ -30,6 +31,11 @@ export async function shareWork(services: Services, peer: Serving["peer"]): Prom
   team.on("changed", () => isEcho || replicas.tell("team"));
   replicas.on("team", checkKeys);
 
+  const settings = () => digestOf([accounts.config.lastGood(), team.publicUrl]);
+  replicas.on("settings", (theirs) => {
+    if (theirs !== settings()) log.warn("another server has a different config.toml or public URL");
+  });
+
   function catchUp(): void {
     intents.freeStranded().catch(complain);
     driver.resume().catch(complain);
@@ -40,7 +46,9 @@ export async function shareWork(services: Services, peer: Serving["peer"]): Prom
   let looks = 0;
   replicas.on("look", () => {
     catchUp();
-    if (++looks % LOOKS_BETWEEN_KEY_CHECKS === 0) checkKeys();
+    if (++looks % LOOKS_BETWEEN_CHECKS !== 0) return;
+    checkKeys();
+    replicas.tell("settings", settings());
   });
   replicas.on("gone", () => {
     log.warn("a server has gone, and its work is being taken over");

@@ -49,7 +49,7 @@ function borrow(pool: pg.Pool): PostgresPoolClient {
       if (inTransaction && !client) throw new Error("Connection terminated in a transaction");
       client ??= await pool.connect();
       sent = true;
-      return client.query(sql === "begin" ? BEGIN : sql, parameters).catch((error: unknown) => {
+      return client.query(sql === "begin" ? BEGIN : sql, parameters.map(storable)).catch((error: unknown) => {
         if (isOutage(error)) release(true);
         throw error;
       });
@@ -61,6 +61,9 @@ function borrow(pool: pg.Pool): PostgresPoolClient {
 
   return { query, release } as unknown as PostgresPoolClient;
 }
+
+/** SQLite keeps a NUL in text, and PostgreSQL refuses the whole statement, such as a batch of the audit. */
+const storable = (value: unknown) => (typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value);
 
 function cannotConnect(error: unknown): Failure {
   const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
