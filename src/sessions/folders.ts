@@ -10,6 +10,8 @@ import type { Opened, Reopened } from "./control.ts";
 
 /** What one session keeps on its node's disk. */
 export function foldersOf(dataFolder: string, id: string) {
+  // On a node or a laptop, the id comes from another machine.
+  if (!/^[\w-]+$/.test(id)) throw new Error("a session has an id that is not plain");
   const root = join(dataFolder, "sessions", id);
   return {
     root,

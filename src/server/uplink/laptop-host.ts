@@ -1,14 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Host } from "../../hosts/host.ts";
+import type { Host, Resume, Start } from "../../hosts/host.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { NetworkSettings } from "../../platform/network-settings.ts";
 import type { Environment } from "../../platform/paths.ts";
-import { printable } from "../../platform/text.ts";
 import type { RunSettings } from "../../policy/settings.ts";
-import type { Control } from "../../sessions/control.ts";
-import { settingsIn } from "../control/settings-layers.ts";
 import type { UserConfigFile } from "../user-config.ts";
+import type { Origins } from "./origins.ts";
 
 /** The shell in which the user typed a command. None of it is sent to the server. */
 export interface Asker {
@@ -22,7 +20,11 @@ export interface Prepared {
   settings: Pick<RunSettings, "env" | "carry">;
 }
 
-type Config = Pick<UserConfigFile, "read">;
+const NOT_ASKED = {
+  code: "not-asked-here",
+  message: "That machine starts only the sessions that are asked for on it.",
+  fix: "Run purser run --server URL --here there.",
+};
 
 const TICKET_LASTS_MS = 5 * 60 * 1000;
 
@@ -40,61 +42,59 @@ export class Preparations {
     const prepared = this.#waiting.get(ticket);
     this.#waiting.delete(ticket);
     if (prepared) return prepared;
-    throw new Failure({
-      code: "not-asked-here",
-      message: "That machine starts only the sessions that are asked for on it.",
-      fix: "Run purser run --server URL --here there.",
-    });
+    throw new Failure(NOT_ASKED);
   }
 }
 
-/** What a server may ask of a laptop. `latest` is the shell from which its user last called on that server. */
-export function laptopHost(host: Host, preparations: Preparations, latest: () => Asker, config: Config): Host {
+export interface LaptopHostParts {
+  preparations: Preparations;
+  origins: Origins;
+  config: Pick<UserConfigFile, "read">;
+  /** The shell from which the user last called on this server. */
+  latest(): Asker;
+}
+
+/** Named one by one, because the rest of a request can say which files of this machine a session starts from. */
+function commandIn({ command, settings, terminal, separateErrors, detach, capacity }: Start | Resume) {
+  return { command, settings, terminal, separateErrors, detach, capacity };
+}
+
+/** What a server may ask of a laptop. */
+export function laptopHost(host: Host, { preparations, origins, config, latest }: LaptopHostParts): Host {
   const withTools = <T extends { tools: string[] }>(setup: T): T => ({ ...setup, tools: config.read().tools });
+  const refuse = () => Promise.reject(new Failure(NOT_ASKED));
   return {
     ...host,
+    ...{ beginUpload: refuse, writeUpload: refuse, finishUpload: refuse, readUpload: refuse, stock: refuse },
     requireAgent: (agent, wanted) => host.requireAgent(agent, { ...withTools(wanted), env: latest().env }),
-    async start({ principal }, { here, staging: _staging, ...request }) {
+    async start({ principal }, given) {
+      const { name, profile, accept, agent } = given;
+      const request = { ...commandIn(given), name, profile, accept, agent };
       // A child's folder and variables are those inside its parent.
-      if (principal.kind === "session") return host.start({ principal, network: latest().network }, request);
-      const { cwd, env, network, settings } = preparations.take(here);
+      if (principal.kind === "session")
+        return host.start({ principal, network: latest().network }, { ...request, cwd: given.cwd, env: given.env });
+      const { cwd, env, network, settings } = preparations.take(given.here);
       return host.start(
         { principal, network },
         { ...request, cwd, env, settings: { ...request.settings, ...settings } },
       );
     },
-    resume: ({ principal }, id, request) =>
-      host.resume({ principal, network: latest().network }, id, {
-        ...request,
-        env: latest().env,
-        agent: request.agent && withTools(request.agent),
-      }),
-  };
-}
-
-/**
- * A team's profiles are written by others. So a session gets this machine's variables, ignored files and folders of
- * programs only where the user, their own configuration or the purser.toml that they accepted names them.
- */
-export function laptopControl(far: Control, config: Config): Control {
-  return {
-    ...far,
-    async open(principal, opening) {
-      const { tools } = config.read();
-      const { profiles = {}, ...general } = settingsIn(opening.repositoryFile);
-      const layers: RunSettings[] = [opening.flags, general, ...Object.values(profiles)];
-      const opened = await far.open(principal, opening);
-      const notes = [...opened.notes];
-      const asked = (flag: "env" | "carry") => (value: string) => {
-        if (layers.some((layer) => layer[flag]?.includes(value))) return true;
-        notes.push(
-          printable(`The server's profile asks for ${value} from this machine. To allow it, add --${flag} ${value}.`),
-        );
-        return false;
-      };
-      const isChild = principal.kind === "session";
-      const variables = opened.variables.filter((each) => isChild || each.includes("=") || asked("env")(each));
-      return { ...opened, variables, carry: opened.carry?.filter(asked("carry")), tools, notes };
+    async resume({ principal }, id, given) {
+      const { env, network } = latest();
+      // The variables that a child names were its parent's, and the user has never agreed to give it their own.
+      const own = origins.of(id)?.parent ? { HOME: env.HOME, PATH: env.PATH } : env;
+      const agent = given.agent && withTools(given.agent);
+      return host.resume({ principal, network }, id, { ...commandIn(given), env: own, agent });
+    },
+    glance: async (records, standing) =>
+      host.glance(
+        records.map((record) => origins.restored(record)),
+        standing,
+      ),
+    async live(id) {
+      const live = await host.live(id);
+      // A proxy's address can hold a password.
+      return live && { ...live, network: {} };
     },
   };
 }

@@ -10,8 +10,10 @@ import { DEFAULT_CAPACITY } from "../team/serving.ts";
 import type { UserConfigFile } from "../user-config.ts";
 import { type Dialled, dialServer } from "./dial.ts";
 import { laptopPaths } from "./enrolment.ts";
-import { type Asker, laptopControl, laptopHost, Preparations, type Prepared } from "./laptop-host.ts";
+import { laptopControl } from "./laptop-control.ts";
+import { type Asker, laptopHost, Preparations, type Prepared } from "./laptop-host.ts";
 import { LinkedNode } from "./linked-node.ts";
+import { Origins } from "./origins.ts";
 
 export interface LaptopParts {
   /** The daemon's own id, which stays the same from one start to the next. */
@@ -89,11 +91,13 @@ class Post {
     this.#parts = parts;
     this.#wish = wish;
     this.#enrols = enrols;
+    const origins = new Origins(paths.data);
     this.node = new LinkedNode({
       ...{ server, paths, upstreams, env: {}, log: log.child({ server }) },
       dial: (process) => this.#dial(process),
-      hostOf: ({ host }) => laptopHost(host, this.preparations, () => this.#wish, config),
-      controlOf: (far) => laptopControl(far, config),
+      hostOf: ({ host }) =>
+        laptopHost(host, { preparations: this.preparations, origins, config, latest: () => this.#wish }),
+      controlOf: (far) => laptopControl(far, origins, config),
     });
   }
 
