@@ -120,6 +120,26 @@ test("a session that cannot be told to stop loses its lease", async () => {
   expect(await store.events.after(0)).toMatchObject([{ owner: "ann" }]);
 });
 
+test("a session's access ends even if its node only says that it has stopped or removed it, or never answers", async () => {
+  const { store, hosts, session, addNode, start } = await server();
+  const answer = Promise.withResolvers();
+  await addNode("far", 3, {
+    stop: async (id) => (id === "ignored" ? answer.promise : undefined),
+    remove: async () => {},
+  });
+  await hosts.stop((await start("claimed")).id);
+  expect((await session("claimed")).state).toBe("interrupted");
+
+  const stopping = hosts.stop((await start("ignored")).id);
+  await vi.waitFor(async () => expect(await store.events.after(1)).toHaveLength(1), 20_000);
+  expect((await session("ignored")).state).toBe("interrupted");
+  answer.resolve(undefined);
+  await stopping;
+
+  await hosts.remove(await start("kept"), true);
+  expect(await session("kept")).toBeUndefined();
+});
+
 test("what a node says of a session's owner, grant or way out is not believed", async () => {
   const { hosts, addNode, start } = await server();
   const claimed = { record: { owner: "bob", grant: { mode: "maintainer" } }, network: { extraCaFile: "/etc/ca" } };

@@ -152,26 +152,38 @@ export class Hosts {
     return live && { ...live, host };
   }
 
-  /** Ends a session and keeps its work. One whose node cannot be told is ended in the store, so its lease is not renewed. */
+  /**
+   * Ends a session and keeps its work. If its node cannot be told, does not answer or only says that it has, the session is
+   * ended in the store, so that it gets no more leases or tokens.
+   */
   async stop(id: string): Promise<Ending | undefined> {
     const { control, store } = this.#parts;
     const record = (await this.own.host.live(id)) ? undefined : await control.session(id);
-    if (!record) return this.own.host.stop(id);
+    if (!record || record.node === this.own.node) return this.own.host.stop(id);
+    const cut = async () => {
+      if (record.state !== "running" || (await control.session(id))?.state !== "running") return;
+      await store.sessions.end(id, "interrupted", null);
+      await store.events.announce(record.owner, null);
+    };
+    const overdue = setTimeout(() => cut().catch(this.#parts.complain), LOOKS_BEFORE_LOST * this.lookEveryMs);
     try {
       return await (await this.of(record)).stop(id);
     } catch (error) {
-      if (!isCutOff(error)) throw error;
-      await store.sessions.end(id, "interrupted", null);
-      await store.events.announce(record.owner, null);
-      return undefined;
+      if (isCutOff(error)) return undefined;
+      throw error;
+    } finally {
+      clearTimeout(overdue);
+      await cut();
     }
   }
 
   /** By force, a session whose node is lost is forgotten. Its files stay on that node. */
   async remove(record: SessionRecord, force: boolean): Promise<void> {
     const node = force && !(await this.reachable(record)) && (await this.#node(record.node));
-    if (node === undefined || (node && presenceOf(node) === "lost")) await this.#parts.control.forget(record.id);
-    else await (await this.of(record)).remove(record.id, force);
+    const isLost = node === undefined || (node && presenceOf(node) === "lost");
+    if (!isLost) await (await this.of(record)).remove(record.id, force);
+    // A node that only said that it had removed it would keep its access.
+    if (record.node !== this.own.node) await this.#parts.control.forget(record.id);
   }
 
   /** One for each session, whichever nodes they are on. */

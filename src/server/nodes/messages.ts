@@ -51,7 +51,6 @@ export const findings = z.object({
   nameStem: word,
   source,
   signs: z.boolean(),
-  routed: z.boolean().optional(),
   defaultBudget: z
     .object({ tokens: z.number().positive().optional(), usd: z.number().positive().optional() })
     .optional(),

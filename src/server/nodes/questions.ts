@@ -35,7 +35,9 @@ export function questionsOf(half: ControlHalf, node: NodeRecord, own: OwnSession
 
   async function openingOf({ principal, terms, request }: Permit, given: Opening): Promise<Opening> {
     const { flags, repositoryFile, workbench, ...found } = sent.findings.parse(given);
-    const opening = { ...found, ...terms, workbench, repositoryFile: undefined, node: node.id, network };
+    // A command that is not routed gets the sign-in that it implies.
+    const routed = request.agent ? request.agent.plan.choice !== undefined : request.piped !== undefined;
+    const opening = { ...found, ...terms, routed, workbench, repositoryFile: undefined, node: node.id, network };
     if (principal.kind === "session") return opening;
     // Its owner could ask for any repository and any file of settings, so nothing is lost by believing a laptop.
     if (node.kind === "laptop")
