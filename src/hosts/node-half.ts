@@ -34,6 +34,8 @@ export interface NodeHalf {
   readonly busy: number;
   /** Records what was running when this node last stopped as interrupted. Returns what then tidies up after those. */
   recover(): Promise<() => Promise<void>>;
+  /** As the host's `sync`, but trusts nothing that it had heard before. */
+  syncAfresh(): Promise<void>;
   /** Ends every session, and keeps its work. */
   close(): Promise<void>;
 }
@@ -65,6 +67,7 @@ export function createNodeHalf({ env, books, transcripts, ...given }: HalfParts)
       return runner.busy;
     },
     recover: () => runner.recover(),
+    syncAfresh: () => runner.syncAfresh(),
     close() {
       closing.abort();
       return runner.close();

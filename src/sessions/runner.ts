@@ -149,6 +149,12 @@ export class SessionRunner {
     this.#lastEvent = Math.max(this.#lastEvent, events.at(-1)?.sequence ?? 0);
   }
 
+  /** For a new link. The store may have been restored meanwhile, and then numbers its events from further back. */
+  syncAfresh(): Promise<void> {
+    this.#lastEvent = 0;
+    return this.sync();
+  }
+
   /** Sandboxes die with the daemon, so whatever the store has as running on this node was interrupted. */
   async recover(): Promise<() => Promise<void>> {
     await clearInspections(this.#parts.paths.data);

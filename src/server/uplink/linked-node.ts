@@ -127,7 +127,7 @@ export class LinkedNode extends EventEmitter<{ serving: [Welcome] }> {
       this.#serves.host ??= this.#untilClosing(this.#parts.hostOf(half));
       tidy().catch(complain);
     }
-    half.host.sync().catch(complain);
+    half.syncAfresh().catch(complain);
     await link.remote<Desk>().ready();
     this.#serving = welcome;
     this.emit("serving", welcome);
