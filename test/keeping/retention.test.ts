@@ -111,6 +111,12 @@ describe.each(ENGINES)("on %s", (engine) => {
     };
     expect(await intentAfterRetention()).toBeDefined();
     for (const id of [paused, waiting]) await runs.cancel("one", id);
+    await store.runs.adopt(waiting, "kept-too");
+    await store.sessions.add(sessionRecord("kept-too", { state: "ended" }));
+    await expired(inDays(1));
+    expect(await intentAfterRetention(), "a run that is kept can be retried").toBeDefined();
+    await store.sessions.remove(sessionRecord("kept-too"));
+    await expired(inDays(1));
     expect(await intentAfterRetention()).toBeUndefined();
     await close().then(store.close);
   });

@@ -6,6 +6,9 @@ import { type Period, TABLE_NAMES, TABLES } from "./tables.ts";
 const ROWS_AT_ONCE = 1000;
 const RUNS_AT_ONCE = 50;
 
+/** A write that was on its way when its run was cancelled ends after the run. */
+const LATE_WRITE_MS = 60 * 60_000;
+
 const MAY_GO_ON = ["running", "waiting", "paused"] as const;
 
 /** What the engine must forget of a run: one execution for each leg. */
@@ -122,7 +125,17 @@ export class RetentionStore {
         )
         .executeTakeFirstOrThrow();
       const unneeded = Math.min(before, oldest ?? before);
-      yield* this.#remove("intents", "owner, key", sql`updated_at < ${unneeded} and state not in ('sent', 'unknown')`);
+      // An older one that is kept for its session's sake can still be retried. It holds only those of its own time.
+      const { last } = await this.#db
+        .selectFrom("runs")
+        .select(({ fn }) => fn.max("sequence").as("last"))
+        .where("started_at", "<", unneeded)
+        .executeTakeFirstOrThrow();
+      const retriable = sql`select 1 from runs where runs.owner = intents.owner and runs.sequence <= ${last ?? 0}
+        and runs.state in ('failed', 'cancelled')
+        and runs.started_at <= intents.updated_at and runs.ended_at + ${LATE_WRITE_MS} >= intents.updated_at`;
+      const over = sql`updated_at < ${unneeded} and state not in ('sent', 'unknown')`;
+      yield* this.#remove("intents", "owner, key", sql`${over} and not exists (${retriable})`);
       yield* this.#remove("merges", "id", sql`created_at < ${unneeded} and active_key is null`);
     }
     for (const name of TABLE_NAMES) {
