@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { Failure } from "../../platform/failure.ts";
 import type { Paths } from "../../platform/paths.ts";
-import { complain } from "../output.ts";
+import { complain, note } from "../output.ts";
 import { type Installation, replaceFolder } from "./installation.ts";
 import { forgetWayBack, readWayBack, type WayBack } from "./kept.ts";
 import type { Plan } from "./plan.ts";
@@ -33,6 +34,13 @@ export function planRollback(current: Installation, paths: Paths): Plan {
       fix: `Install ${kept.version} with npm, and give it another PURSER_HOME.`,
     });
   }
+  if (restores && backup && !existsSync(backup)) {
+    throw new Failure({
+      code: "no-way-back",
+      message: `${kept.version} cannot open the store of ${replacedBy.version}, and its backup, ${backup}, is gone.`,
+      fix: "Put that file back. Nothing was changed.",
+    });
+  }
   const steps = [
     "stop the daemon, unless a session is running",
     ...(restores ? [`back up the store as it is now into ${backupFolder(paths)}`] : []),
@@ -44,7 +52,13 @@ export function planRollback(current: Installation, paths: Paths): Plan {
   ];
   async function carryOut(way: WayBack) {
     const wasRunning = await quietStore();
-    const latest = restores ? await backUp(paths, { folder: way.folder, version: replacedBy.version }) : undefined;
+    const backingUp = restores ? backUp(paths, { folder: way.folder, version: replacedBy.version }) : undefined;
+    const latest = await backingUp?.catch((error: Failure) => {
+      // The kept copy is used when the new one does not start. The restore sets aside the store that it replaces.
+      if (current.folder !== kept.folder) throw error;
+      note(`${replacedBy.version} could not back up its store, which is only set aside: ${error.message}`);
+      return undefined;
+    });
     await goBack(way, paths, wasRunning);
     return { backup: latest };
   }
@@ -53,8 +67,9 @@ export function planRollback(current: Installation, paths: Paths): Plan {
 
 export async function goBack(wayBack: WayBack, paths: Paths, startDaemon: boolean): Promise<void> {
   const { folder, kept, backup } = wayBack;
+  // The store goes first: if that fails, the version that can open it is still installed, and this can be repeated.
+  if (backup && needsRestore(wayBack)) await runPurser(kept.folder, "restore", backup, "--yes", "--json");
   replaceFolder(folder, kept.folder);
-  if (backup && needsRestore(wayBack)) await runPurser(folder, "restore", backup, "--yes", "--json");
   forgetWayBack(paths);
   await takeOver(folder, startDaemon);
 }
