@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { globSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
@@ -60,6 +60,16 @@ describe.skipIf(!peer("helm"))("the Helm chart", () => {
     const [{ containers }] = await podsOf({ "masterKey.secret": "", "masterKey.command": 'get "$(POD_IP)"' });
     expect(containers[0].env).toContainEqual({ name: "PURSER_MASTER_KEY_COMMAND", value: 'get "$$(POD_IP)"' });
   });
+});
+
+test("the image's build is given everything that the package's sources import", () => {
+  const read = (file) => readFileSync(join(CHECKOUT, file), "utf8");
+  const sources = globSync("{src,web}/**/*.{ts,tsx}", { cwd: CHECKOUT }).filter((file) => !/\.test\./.test(file));
+  const needed = sources.flatMap((file) =>
+    [...read(file).matchAll(/^import .*"(\.\.\/[^"]+)"/gm)].map(([, path]) => join(file, "..", path).split("/")[0]),
+  );
+  const given = read("deploy/Dockerfile.dockerignore").match(/(?<=^!).+/gm);
+  expect(given).toEqual(expect.arrayContaining([...new Set(needed)]));
 });
 
 test.skipIf(!peer("systemd-analyze"))("systemd finds no fault in the units", async () => {
