@@ -24,6 +24,8 @@ export function decrypt<T>(key: Buffer, context: string, text: string): T | unde
   return opened?.context.equals(digestOf(context)) ? JSON.parse(opened.plain.toString()) : undefined;
 }
 
+export const opens = (key: Buffer, text: string) => open(key, text) !== undefined;
+
 /** Moves every value in `text` that `from` opens to the key `to`, each with its own context. The rest stays as it is. */
 export function reencrypt(from: Buffer, to: Buffer, text: string): string {
   return text.replace(ANY_ENCRYPTED, (value) => {

@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { sql } from "kysely";
 import { describe, expect, test } from "vitest";
+import { decrypt, encrypt } from "../../src/identity/cipher.ts";
+import { rotate } from "../../src/server/keeping/rotation.ts";
 import { RawTables } from "../../src/store/keeping/raw-tables.ts";
 import { TABLE_NAMES, TABLES } from "../../src/store/keeping/tables.ts";
 import { engineOf, openStore } from "../../src/store/open.ts";
 import { eventually, host, workflowOf } from "../workflows/host.ts";
-import { auditRow, coded, ENGINES, newKey, scratchFolder, sessionRecord, useHomes } from "./homes.ts";
+import { auditRow, coded, ENGINES, homeAt, newKey, scratchFolder, sessionRecord, useHomes } from "./homes.ts";
 
 const homeOn = useHomes();
 
@@ -208,6 +210,68 @@ describe.each(ENGINES)("on %s", (engine) => {
       ? (await aside.audit.page({ owner: "one", limit: 9 }).finally(aside.close)).items
       : await home.query((db) => db.withSchema(replaced).selectFrom("audit").selectAll().execute());
     expect(kept).toMatchObject([{ target: "newer" }]);
+  });
+
+  test("over the same store, no write is forgotten, and nothing that was tightened since is loose again", async () => {
+    const home = await homeOn(engine);
+    const hook = (repository, ciphertext) => ({
+      ...{ connection: "c", repository, ciphertext, owner: "one" },
+      ...{ url: null, polled_at: null, poll_at: null },
+    });
+    const switchOf = (id, terms) => ({
+      ...{ id, terms, automation: id, repository: "", channel: "" },
+      ...{ origin: "", since: 1, due_at: null, problem: null },
+    });
+    const organisation = { connection: "c", id: "1", name: "contractors" };
+    const write = (key) => ({ owner: "one", key, node: "n", action: "comment", payload: "" });
+    await home.use(async ({ members, people, hooks, automations, intents, key }) => {
+      await members.admitOrganisation(organisation);
+      await people.setAuthority("one", "off");
+      for (const name of ["removed", "renewed"]) await hooks.save(hook(name, encrypt(key, "hook", "leaked")));
+      for (const id of ["kept", "off", "narrowed"]) await automations.switchOn(switchOf(id, "wide"));
+      await intents.prepare(write("begun"));
+    });
+    const file = await home.backUp();
+    await home.use(async ({ members, people, hooks, automations, intents, key }) => {
+      await members.removeOrganisation(organisation);
+      await people.setAuthority("one", "all");
+      await hooks.remove(hook("removed", ""));
+      await hooks.save(hook("renewed", encrypt(key, "hook", "fresh")));
+      await automations.switchOff("off");
+      await automations.switchOn(switchOf("narrowed", "narrow"));
+      for (const each of ["begun", "later"]) await intents.move(await intents.prepare(write(each)), { state: "done" });
+    });
+    const banned = { owner: "banned", connection: "c", account: "2", login: "banned", role: "member", checked_at: 1 };
+    await home.query((db) =>
+      db
+        .insertInto("members")
+        .values({ ...banned, state: "removed" })
+        .execute(),
+    );
+
+    await home.restore(file);
+    await home.use(async ({ members, people, hooks, automations, intents, key }) => {
+      expect(await members.organisations()).toEqual([]);
+      expect(await members.where({ state: "removed" })).toMatchObject([{ owner: "banned" }]);
+      expect(await people.authority("one")).toBe("all");
+      expect((await hooks.list()).map(({ ciphertext }) => decrypt(key, "hook", ciphertext))).toEqual(["fresh"]);
+      expect(await automations.switches()).toMatchObject([{ id: "kept" }]);
+      for (const each of ["begun", "later"]) expect(await intents.find("one", each)).toMatchObject({ state: "done" });
+    });
+  });
+
+  test("a data key that has been rotated away does not come back", async () => {
+    const [home, next] = [await homeOn(engine), newKey()];
+    await home.use(({ vault }) => vault.save("one", "c", "account", { token: "the-token", hosts: [] }));
+    const file = await home.backUp();
+    await rotate(home, { newKey: Buffer.from(next, "base64") });
+    const rotated = homeAt(home.data, { ...home.env, PURSER_MASTER_KEY: next });
+    const dataKey = await rotated.use(({ key }) => key);
+    await rotated.restore(file, { backupKey: Buffer.from(home.env.PURSER_MASTER_KEY, "base64") });
+    await rotated.use(async ({ key, vault }) => {
+      expect(key).toEqual(dataKey);
+      expect((await vault.read("one", "c", "account")).value.token).toBe("the-token");
+    });
   });
 
   test("it rolls back a store that a newer version has migrated", async () => {

@@ -146,7 +146,9 @@ async function allOf(work: Promise<unknown>[]): Promise<void> {
 export async function onSchedule(services: Services, row: SwitchRow): Promise<void> {
   const edition = await editionNamed(services, row.automation);
   const { schedule } = edition.automation.on;
-  const problem = await (schedule ? fire(services, edition, row, `at ${row.due_at}`) : Promise.resolve()).then(
+  // A time between a backup and its restore has probably had its run, of which there is no record.
+  const isOwed = schedule && (row.due_at ?? 0) > (await services.accounts.store.dataKey.restoredAt());
+  const problem = await (isOwed ? fire(services, edition, row, `at ${row.due_at}`) : Promise.resolve()).then(
     () => null,
     (error: unknown) =>
       error instanceof Failure && !isStoreFailure(error) ? sentenceOf(error.problem) : Promise.reject(error),

@@ -1,6 +1,7 @@
 import { existsSync, linkSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { auditEntry } from "../../broker/audit-entries.ts";
+import { ENCRYPTED_MARK, opens, reencrypt } from "../../identity/cipher.ts";
 import { MasterKeySource, unwrap, wrap } from "../../identity/data-key.ts";
 import { LOCAL_PERSON } from "../../identity/principal.ts";
 import { stamp, syncFolder } from "../../platform/durable.ts";
@@ -39,8 +40,9 @@ interface Plan {
   home: Home;
   file: string;
   header: Header;
-  /** The backup's data key under this machine's master key. */
-  wrapped(): string | undefined;
+  source: MasterKeySource;
+  /** The backup's data key. */
+  key: Buffer | undefined;
 }
 
 /** Refuses whatever can be refused from the backup's first line, and changes nothing until `apply`. */
@@ -67,7 +69,7 @@ export async function planRestore(home: Home, file: string, { backupKey, force }
       fix: "Give the key of that time with --key-file FILE. Nothing was changed.",
     });
   }
-  const plan: Plan = { home, file, header, wrapped: () => (key ? wrap(source.readOrCreate(), key) : undefined) };
+  const plan: Plan = { home, file, header, source, key: key ?? undefined };
   const apply = () =>
     whileLocked(home, () =>
       "url" in store ? ontoPostgres(plan, store) : ontoSqlite(plan, store, runs as typeof store),
@@ -158,20 +160,36 @@ async function fill(plan: Plan, engine: Engine, db: Database, engineDb: Database
   await parts.store.resumeCounters();
   await migrate(db, engine);
 
-  if (present) await keepPresent(db, present, await parts.store.list());
+  const key = await settleDataKey(plan, db, parts.store, present);
+  if (present) {
+    // After a master-key reset, the backup has the only secret that can be read.
+    const hooks = present.hooks.filter(({ ciphertext }) => key && opens(key, ciphertext));
+    await keepPresent(db, { ...present, hooks }, await parts.store.list());
+  }
   await retireExecutions(db, parts.engine);
   const restoring = { now: Date.now(), node: ownNode(home) };
   for (const name of TABLE_NAMES) {
     const { restore } = TABLES[name];
     await (restore === "empty" ? db.deleteFrom(name).execute() : restore?.(db, restoring));
   }
-  const wrapped = plan.wrapped();
-  if (wrapped) await db.updateTable("data_key").set({ wrapped }).execute();
   const madeAt = new Date(header.madeAt).toISOString();
   const verdict = { decision: "allow", reason: "the operator restored a backup" } as const;
   await new AuditLog(db).append([auditEntry(LOCAL_PERSON, "restore", `the backup of ${madeAt}`, verdict)]);
   if (engine === "postgres") await parts.store.run("analyze audit, sessions, runs");
   return { madeAt, rows, pausedRuns: header.unfinishedRuns, revocationsKept: present !== undefined };
+}
+
+/** A data key that has been rotated away may have leaked, so the backup's secrets move to the one that replaced it. */
+async function settleDataKey({ source, key }: Plan, db: Database, tables: RawTables, present: Present | undefined) {
+  if (!key) return undefined;
+  const master = source.readOrCreate();
+  const kept = (present && unwrap(master, present)) ?? key;
+  if (!kept.equals(key)) await tables.rewrite(ENCRYPTED_MARK, (text) => reencrypt(key, kept, text));
+  await db
+    .updateTable("data_key")
+    .set({ wrapped: wrap(master, kept) })
+    .execute();
+  return kept;
 }
 
 /** The engine keeps only the record of steps. A run that is resumed starts a new leg, which inherits them. */

@@ -9,6 +9,10 @@ const REVOCABLE = {
   nodes: ["id"],
   credentials: ["owner", "connection", "kind"],
   chat_links: ["connection", "chat_user", "owner"],
+  organisations: ["connection", "id"],
+  hooks: ["connection", "repository"],
+  // One that was switched on anew may have been given less.
+  automation_switches: ["id", "terms"],
 } as const;
 
 type Revocable = keyof typeof REVOCABLE;
@@ -16,10 +20,16 @@ type Revocable = keyof typeof REVOCABLE;
 /** What a restore must not undo, read from the store that it replaces. */
 export interface Present {
   standing: Map<Revocable, Set<string>>;
-  members: Pick<Tables["members"], "owner" | "role" | "state">[];
+  /** The data key, under the master key. */
+  wrapped: string;
+  members: Tables["members"][];
+  people: Tables["people"][];
+  hooks: Pick<Tables["hooks"], "connection" | "repository" | "ciphertext">[];
   /** Going back to an earlier passkey would be no safer than going back to none. */
   passkeys: Tables["passkeys"][];
   objections: Tables["review_objections"][];
+  /** So that a resumed run finds the writes that it made after the backup. */
+  intents: Tables["intents"][];
   /** Without its record, nothing would lead to a session's work. */
   sessions: Selectable<Tables["sessions"]>[];
 }
@@ -34,7 +44,7 @@ const rowsIn = (db: Database, table: Revocable): Promise<object[]> =>
 
 /** Undefined unless the backup is of this very store. */
 export async function readPresent(db: Database, { dataKey, madeAt }: Header): Promise<Present | undefined> {
-  const own = await db.selectFrom("data_key").select("installation").executeTakeFirst();
+  const own = await db.selectFrom("data_key").select(["installation", "wrapped"]).executeTakeFirst();
   if (!own || own.installation !== dataKey?.installation) return undefined;
   const standing: Present["standing"] = new Map();
   for (const table of REVOCABLE_TABLES)
@@ -42,7 +52,11 @@ export async function readPresent(db: Database, { dataKey, madeAt }: Header): Pr
   const since = madeAt - SLACK_MS;
   return {
     standing,
-    members: await db.selectFrom("members").select(["owner", "role", "state"]).execute(),
+    wrapped: own.wrapped,
+    members: await db.selectFrom("members").selectAll().execute(),
+    people: await db.selectFrom("people").selectAll().execute(),
+    hooks: await db.selectFrom("hooks").select(["connection", "repository", "ciphertext"]).execute(),
+    intents: await db.selectFrom("intents").selectAll().where("updated_at", ">", since).execute(),
     passkeys: await db.selectFrom("passkeys").selectAll().execute(),
     objections: await db.selectFrom("review_objections").selectAll().where("signed_at", ">", since).execute(),
     sessions: await db.selectFrom("sessions").selectAll().where("started_at", ">", since).execute(),
@@ -69,8 +83,26 @@ export async function keepPresent(db: Database, present: Present, tables: Table[
   for (const table of REVOCABLE_TABLES)
     for (const row of await rowsIn(db, table))
       if (!present.standing.get(table)?.has(JSON.stringify(row))) await remove(table, row);
-  for (const { owner, role, state } of present.members)
+  for (const member of present.members) {
+    const { owner, role, state } = member;
     await db.updateTable("members").set({ role, state }).where("owner", "=", owner).execute();
+    // Only this row keeps an organisation from letting them in again.
+    if (state === "removed") await add("members", member);
+  }
+  for (const person of present.people) {
+    await remove("people", { owner: person.owner });
+    await add("people", person);
+  }
+  for (const { ciphertext, ...hook } of present.hooks)
+    await db
+      .updateTable("hooks")
+      .set({ ciphertext })
+      .where((where) => where.and(hook))
+      .execute();
+  for (const intent of present.intents) {
+    await remove("intents", { owner: intent.owner, key: intent.key });
+    await add("intents", intent);
+  }
   await db.deleteFrom("passkeys").execute();
   for (const passkey of present.passkeys) await add("passkeys", passkey);
   for (const objection of present.objections) await add("review_objections", objection);
