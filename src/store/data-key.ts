@@ -1,6 +1,6 @@
 import type { Database, Tables } from "./schema.ts";
 
-export type DataKeyRow = Omit<Tables["data_key"], "only" | "restored_at">;
+export type DataKeyRow = Omit<Tables["data_key"], "only" | "restored_at" | "restored_from">;
 
 /** The one row that holds the key which everything else is encrypted under. */
 export class DataKeyStore {

@@ -13,7 +13,9 @@ export interface Tables {
     generation: string;
     /** Under the master key. */
     wrapped: string;
+    /** When it was last restored, and when that backup had been made. */
     restored_at: number | null;
+    restored_from: number | null;
   };
   credentials: {
     owner: string;

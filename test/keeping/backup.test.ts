@@ -260,6 +260,23 @@ describe.each(ENGINES)("on %s", (engine) => {
     });
   });
 
+  test("going back and then forward again brings back what was added in between", async () => {
+    const home = await homeOn(engine);
+    const signIn = (name) => home.use(({ vault }) => vault.save("one", name, "account", { token: name, hosts: [] }));
+    const signedIn = () => home.query((db) => db.selectFrom("credentials").select("connection").execute());
+    await signIn("first");
+    const earlier = await home.backUp();
+    await signIn("second");
+    const later = await home.backUp();
+    await home.restore(earlier);
+    expect(await signedIn()).toHaveLength(1);
+    expect(await home.restore(later)).toMatchObject({ revocationsKept: false });
+    expect(await signedIn()).toHaveLength(2);
+    await home.query((db) => db.deleteFrom("credentials").execute());
+    expect(await home.restore(later)).toMatchObject({ revocationsKept: true });
+    expect(await signedIn()).toEqual([]);
+  });
+
   test("a data key that has been rotated away does not come back", async () => {
     const [home, next] = [await homeOn(engine), newKey()];
     await home.use(({ vault }) => vault.save("one", "c", "account", { token: "the-token", hosts: [] }));

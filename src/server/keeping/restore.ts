@@ -167,7 +167,7 @@ async function fill(plan: Plan, engine: Engine, db: Database, engineDb: Database
     await keepPresent(db, { ...present, hooks }, await parts.store.list());
   }
   await retireExecutions(db, parts.engine);
-  const restoring = { now: Date.now(), node: ownNode(home) };
+  const restoring = { now: Date.now(), madeAt: header.madeAt, node: ownNode(home) };
   for (const name of TABLE_NAMES) {
     const { restore } = TABLES[name];
     await (restore === "empty" ? db.deleteFrom(name).execute() : restore?.(db, restoring));
@@ -176,7 +176,7 @@ async function fill(plan: Plan, engine: Engine, db: Database, engineDb: Database
   const verdict = { decision: "allow", reason: "the operator restored a backup" } as const;
   await new AuditLog(db).append([auditEntry(LOCAL_PERSON, "restore", `the backup of ${madeAt}`, verdict)]);
   if (engine === "postgres") await parts.store.run("analyze audit, sessions, runs");
-  return { madeAt, rows, pausedRuns: header.unfinishedRuns, revocationsKept: present !== undefined };
+  return { madeAt, rows, pausedRuns: header.unfinishedRuns, revocationsKept: present?.standing !== undefined };
 }
 
 /** A data key that has been rotated away may have leaked, so the backup's secrets move to the one that replaced it. */

@@ -19,7 +19,8 @@ type Revocable = keyof typeof REVOCABLE;
 
 /** What a restore must not undo, read from the store that it replaces. */
 export interface Present {
-  standing: Map<Revocable, Set<string>>;
+  /** Absent when a restore took it back to before this backup: what it lacks, it may never have had. */
+  standing: Map<Revocable, Set<string>> | undefined;
   /** The data key, under the master key. */
   wrapped: string;
   members: Tables["members"][];
@@ -44,14 +45,15 @@ const rowsIn = (db: Database, table: Revocable): Promise<object[]> =>
 
 /** Undefined unless the backup is of this very store. */
 export async function readPresent(db: Database, { dataKey, madeAt }: Header): Promise<Present | undefined> {
-  const own = await db.selectFrom("data_key").select(["installation", "wrapped"]).executeTakeFirst();
+  const own = await db.selectFrom("data_key").selectAll().executeTakeFirst();
   if (!own || own.installation !== dataKey?.installation) return undefined;
-  const standing: Present["standing"] = new Map();
+  const standing = new Map<Revocable, Set<string>>();
   for (const table of REVOCABLE_TABLES)
     standing.set(table, new Set((await rowsIn(db, table)).map((row) => JSON.stringify(row))));
   const since = madeAt - SLACK_MS;
+  const skippedBackup = (own.restored_from ?? madeAt) < madeAt && madeAt < (own.restored_at ?? 0);
   return {
-    standing,
+    standing: skippedBackup ? undefined : standing,
     wrapped: own.wrapped,
     members: await db.selectFrom("members").selectAll().execute(),
     people: await db.selectFrom("people").selectAll().execute(),
@@ -82,7 +84,7 @@ export async function keepPresent(db: Database, present: Present, tables: Table[
 
   for (const table of REVOCABLE_TABLES)
     for (const row of await rowsIn(db, table))
-      if (!present.standing.get(table)?.has(JSON.stringify(row))) await remove(table, row);
+      if (present.standing?.get(table)?.has(JSON.stringify(row)) === false) await remove(table, row);
   for (const member of present.members) {
     const { owner, role, state } = member;
     await db.updateTable("members").set({ role, state }).where("owner", "=", owner).execute();

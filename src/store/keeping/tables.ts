@@ -26,6 +26,7 @@ interface Care<Name extends keyof Tables> {
 
 export interface Restoring {
   now: number;
+  madeAt: number;
   /** This machine's node, which tidies up after its own sessions when it starts. */
   node: string | undefined;
 }
@@ -55,7 +56,8 @@ export const TABLES: { [Name in keyof Tables]: Care<Name> } = {
   daily_usage: { bound: "small" },
   data_key: {
     bound: "settings",
-    restore: (db, { now }) => db.updateTable("data_key").set({ generation: randomUUID(), restored_at: now }).execute(),
+    restore: (db, { now, madeAt }) =>
+      db.updateTable("data_key").set({ generation: randomUUID(), restored_at: now, restored_from: madeAt }).execute(),
   },
   dismissals: { bound: "itself" },
   events: { bound: "itself" },

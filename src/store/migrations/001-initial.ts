@@ -25,7 +25,7 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
     table("data_key")
       .$call(required("bigint", "only"))
       .$call(required("text", "installation", "generation", "wrapped"))
-      .$call(optional("bigint", "restored_at"))
+      .$call(optional("bigint", "restored_at", "restored_from"))
       .addPrimaryKeyConstraint("data_key_key", ["only"]),
     table("credentials")
       .$call(required("text", "owner", "connection", "kind", "ciphertext", "revision"))
