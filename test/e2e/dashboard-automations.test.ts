@@ -141,11 +141,8 @@ describe.skipIf(!peer("chromium"))("runs and automations in the dashboard", () =
   });
 
   test("a member reads an automation, and can neither change it nor see the service account's run", async () => {
-    const ana = await dashboardOf(
-      browser,
-      server,
-      await server.member({ login: "ana", token: github.addToken("ana") }),
-    );
+    const member = await server.member({ login: "ana", token: github.addToken("ana") });
+    const ana = await dashboardOf(browser, server, member);
     await ana.open("/automations/escalate");
     await stepOf(ana, "hook.recoveries").waitFor();
     expect(
@@ -156,8 +153,11 @@ describe.skipIf(!peer("chromium"))("runs and automations in the dashboard", () =
     ).toBe(0);
     await ana.open(`${runPath}?as=service`);
     await ana.sees("There is no run");
-    const graph = await ana.page.evaluate(async (path) => (await fetch(`/api/v1${path}/graph`)).text(), runPath);
-    expect(graph).not.toContain("escalate");
+    const graphFor = (who, headers = {}) => who.call("get", `${runPath}/graph`, undefined, headers);
+    const asService = { "purser-as": "service" };
+    expect((await graphFor(server.admin, asService)).body.automation.name).toBe("escalate");
+    expect((await graphFor(member)).body.error.code).toBe("no-such-run");
+    expect((await graphFor(member, asService)).body.error.code).toBe("admins-only");
   });
 
   test("on one's own machine, a run is started by hand with its inputs, cancelled and retried", async () => {
