@@ -208,6 +208,7 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
     await textOf(".makers").toMatch(/Pushed the head/);
     await textOf(".checks").toMatch(/test\s+passes on the base/);
     await textOf(".layers li").toMatch(/Round to whole cents <img.*#2.*by index.*#1 · Blocked.*main/);
+    await tab.sees("purser stack merge https://github.com/developer/project/pull/1");
     expect(await tab.page.getByRole("button", { name: "Merge" }).count()).toBe(0);
 
     actor.play = reviewCart;

@@ -15,7 +15,7 @@ name: deploy
 on: manual
 steps:
   - id: where
-    ask: The release is built. Where should it go?
+    ask: "The release is built.\\nWhere should it go?"
     choices: [staging, production]
   - run: exit 3
 `;
@@ -101,7 +101,7 @@ describe.skipIf(!peer("chromium") || !peer("gh"))("purser ui", () => {
     world.user.write("project/deploy.yml", DEPLOY);
     await purser("automations", "save", "deploy.yml");
     await purser("automations", "run", "deploy", "--detach");
-    await tab.sees("Where should it go?");
+    await tab.sees("The release is built. Where should it go?");
     await tab.sees("v1.4.0");
     await tab.sees(`Session ${session.name}`);
     await tab.check("inbox");

@@ -18,6 +18,7 @@ test.each([
   ["a link to a program as text", "[a](vscode://file/x)", "<p><span>a</span></p>"],
   ["HTML as text", "<b onclick=x>a</b>", "<p>&lt;b onclick=x&gt;a&lt;/b&gt;</p>"],
   ["what would hide in code, spelled out", "```\na\u202eb\n```", '<pre class="code-block">a⟨U+202E⟩b</pre>'],
+  ["what would hide in a line of code, spelled out", "`a\u202eb`", "<p><code>a⟨U+202E⟩b</code></p>"],
 ])("shows %s", (_what, text, html) => {
   expect(render(text)).toBe(html);
 });

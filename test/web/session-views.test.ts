@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { EMPTY, withEvents } from "../../web/pages/sessions/entries.ts";
-import { slotsOf, streaksOf } from "../../web/pages/sessions/timeline.ts";
+import { remedyFor, slotsOf, streaksOf } from "../../web/pages/sessions/timeline.ts";
 
 describe("a transcript", () => {
   const tool = (id) => ({ id, title: id, kind: "execute", input: "", paths: [] });
@@ -85,4 +85,11 @@ describe("a timeline", () => {
     ]);
     expect(slotsOf(requests.slice(0, 1), 2)[0].allow).toBe(1);
   });
+});
+
+test("the command that would allow a request names its server, and holds nothing that acts or hides", () => {
+  const remedy = (flag, server = null) => remedyFor({ flag }, { name: "cart", state: "running" }, server);
+  expect(remedy("--branch a;b")).toBe("purser allow cart --branch 'a;b'");
+  expect(remedy("--allow a.test", "https://p.test")).toBe("purser allow cart --allow a.test --server https://p.test");
+  for (const flag of ["--branch a\x1b[201~\x03b", "--branch a\u202eb"]) expect(remedy(flag)).toBeUndefined();
 });

@@ -29,3 +29,8 @@ export function Command({ children }: { children: string }) {
 export function CodeBlock({ children }: { children: string }) {
   return <pre className="code-block">{revealLines(children).join("\n")}</pre>;
 }
+
+/** Prose that keeps its line breaks, and hides nothing. */
+export function AsTyped({ children }: { children: string }) {
+  return <span className="as-typed">{revealLines(children).join("\n")}</span>;
+}

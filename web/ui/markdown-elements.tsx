@@ -1,5 +1,6 @@
 import MarkdownIt from "markdown-it";
 import { createElement, Fragment, memo, type ReactNode } from "react";
+import { reveal } from "../../src/platform/reveal.ts";
 import { CodeBlock } from "./code.tsx";
 import { ExternalLink } from "./link.tsx";
 
@@ -36,7 +37,7 @@ function leaf(token: Token): ReactNode {
     case "inline":
       return elementsOf(token.children ?? []);
     case "code_inline":
-      return <code>{token.content}</code>;
+      return <code>{reveal(token.content)}</code>;
     case "fence":
     case "code_block":
       return <CodeBlock>{token.content}</CodeBlock>;

@@ -1,11 +1,12 @@
 import { isAdmin, isRemote } from "../../identity/principal.ts";
 import { DEFAULT_MODE } from "../../policy/modes.ts";
+import { OF_THE_MACHINE } from "../../policy/settings.ts";
 import type { Call } from "../api/context.ts";
 import { editions, USUAL_PROFILE } from "../automations/library.ts";
 import { termsOf } from "../automations/switches.ts";
 
 /** A variable's value or a setup command may hold a secret, and the rest are the server's own files and ports. */
-const OF_THE_MACHINE = ["setup", "carry", "publish", "host_port"];
+const FOR_ADMINS: string[] = ["setup", ...OF_THE_MACHINE];
 
 function spelled(key: string, value: unknown): string[] {
   if (Array.isArray(value)) return value.map((each) => (key === "env" ? `${each}`.replace(/=.*/s, "=…") : `${each}`));
@@ -28,7 +29,7 @@ export async function profilesOf(call: Call) {
     return {
       ...{ name, description, mode, agent, model },
       settings: Object.entries(rest)
-        .filter(([key, value]) => value !== undefined && (isAdmin(principal) || !OF_THE_MACHINE.includes(key)))
+        .filter(([key, value]) => value !== undefined && (isAdmin(principal) || !FOR_ADMINS.includes(key)))
         .map(([key, value]) => ({ key, values: spelled(key, value) })),
       automations: [...new Set(uses.filter((use) => use.profile?.toLowerCase() === name).map((use) => use.name))],
     };

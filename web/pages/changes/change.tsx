@@ -82,7 +82,7 @@ function ChangeView({ story: { change, makers, review, merge } }: { story: Story
           <Findings review={review} change={change} />
         </div>
         <aside className="stack" aria-label="About the change">
-          {isStack && <StackPicture stack={stack} connection={connection} />}
+          {isStack && <StackPicture stack={stack} change={change} />}
           {stackProblem && (
             <Notice tone="warn" title={`Its stack cannot be drawn. ${stackProblem.message}`}>
               {stackProblem.fix}

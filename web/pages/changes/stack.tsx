@@ -1,11 +1,13 @@
 import { GitBranch, GitFork } from "lucide-react";
-import { Badge, Card, Command, Link, reveal, Section, useActing } from "../../ui/index.ts";
-import { pathToChange, type Standing, short, VERDICTS } from "./parts.tsx";
+import { useViewer } from "../../api/index.ts";
+import { Badge, Card, Command, commandLine, Link, reveal, Section, useActing } from "../../ui/index.ts";
+import { type Change, pathToChange, type Standing, short, VERDICTS } from "./parts.tsx";
 
 type Stack = NonNullable<Standing["stack"]>;
 
 /** Top first, as it will land from the bottom up. Each layer's dot is its verdict but for the layers under it. */
-export function StackPicture({ stack, connection }: { stack: Stack; connection: string }) {
+export function StackPicture({ stack, change: { connection, url } }: { stack: Stack; change: Change }) {
+  const { serverUrl } = useViewer();
   const { path, layers, forks, trunk, named, stranded } = stack;
   const { query } = useActing();
   const to = (number: number) => pathToChange({ connection, path, number }) + query;
@@ -52,7 +54,8 @@ export function StackPicture({ stack, connection }: { stack: Stack; connection: 
       {stranded && (
         <p className="hint">The bottom layer is still based on the branch of {stranded}, which has merged.</p>
       )}
-      <Command>{`purser stack ${needsRestack ? "restack" : "merge"} ${named}`}</Command>
+      {/* A number alone would name a change of whichever checkout this is pasted in. */}
+      <Command>{commandLine(["stack", needsRestack ? "restack" : "merge", url], serverUrl)}</Command>
     </Section>
   );
 }

@@ -1,7 +1,7 @@
 import { ChevronRight, MessageCircleQuestion } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import { type Output, useAction } from "../../api/index.ts";
-import { Button, Emblem, Link, pathTo, reveal, Section, useGo } from "../../ui/index.ts";
+import { AsTyped, Button, Emblem, Link, pathTo, reveal, Section, useGo } from "../../ui/index.ts";
 import { iconOfAction } from "../approval/icons.ts";
 import { Row, Rows } from "./row.tsx";
 
@@ -53,7 +53,9 @@ function Question({ question: { key, run, title, text, choices, from } }: { ques
     <li className="inbox-question">
       <Emblem tone="accent" icon={MessageCircleQuestion} />
       <div className="inbox-text">
-        <strong>{reveal(text)}</strong>
+        <strong>
+          <AsTyped>{text}</AsTyped>
+        </strong>
         {/* An automation's run may be somebody else's, which this person cannot open. */}
         <p className="hint">
           {from === "run" ? <Link to={pathTo`/runs/${run}`}>{reveal(title)}</Link> : reveal(title)}

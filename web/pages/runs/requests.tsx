@@ -1,6 +1,17 @@
 import type { RunEvent } from "../../../src/store/runs.ts";
 import { useAction, useApi } from "../../api/index.ts";
-import { Button, Card, capitalised, Field, Form, LinkButton, Notice, reveal, useActing } from "../../ui/index.ts";
+import {
+  AsTyped,
+  Button,
+  Card,
+  capitalised,
+  Field,
+  Form,
+  LinkButton,
+  Notice,
+  reveal,
+  useActing,
+} from "../../ui/index.ts";
 
 /** What an unfinished run is waiting for this person to approve or to answer. */
 export function RunRequests({ id, events }: { id: string; events: RunEvent[] }) {
@@ -57,11 +68,11 @@ export function RunRequests({ id, events }: { id: string; events: RunEvent[] }) 
 function Choices({ text, choices, onChoose }: { text: string; choices: string[]; onChoose(choice: string): void }) {
   return (
     <Notice tone="warn" title="It has a question for you.">
-      <span className="as-typed">{text}</span>
+      <AsTyped>{text}</AsTyped>
       <div className="toolbar run-choices">
         {choices.map((choice) => (
           <Button key={choice} onClick={() => onChoose(choice)}>
-            {choice}
+            {reveal(choice)}
           </Button>
         ))}
       </div>

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { FileDiff, GitBranch, GitCommitHorizontal, RotateCw } from "lucide-react";
-import { stream, useApi } from "../../api/index.ts";
-import { Button, Card, Command, Empty, Loaded, Notice, plural, reveal } from "../../ui/index.ts";
+import { stream, useApi, useViewer } from "../../api/index.ts";
+import { Button, Card, Command, commandLine, Empty, Loaded, Notice, plural, reveal } from "../../ui/index.ts";
 import { Patch, Tally } from "../../ui/patch.tsx";
 import { readPatch } from "../../ui/patch-reading.ts";
-import { quoted, type Session } from "./parts.tsx";
+import type { Session } from "./parts.tsx";
 
 const MOST_CHARACTERS = 4_000_000;
 const MOST_NOTES = 100;
@@ -27,6 +27,7 @@ async function readDiff(name: string, signal: AbortSignal) {
 }
 
 export default function Diff({ session: { name, id, state, isOwn } }: { session: Session }) {
+  const { serverUrl } = useViewer();
   const live = state === "running" && LIVE_MS;
   const diff = useQuery({
     queryKey: ["diff", id, state],
@@ -54,7 +55,7 @@ export default function Diff({ session: { name, id, state, isOwn } }: { session:
               <Notice tone="warn" title="Some of this exists nowhere else.">
                 {reveal(work.lines.join("; "))}
                 <div className="remedy">
-                  <Command>{`purser apply ${quoted(name)}`}</Command>
+                  <Command>{commandLine(["apply", name], serverUrl)}</Command>
                 </div>
               </Notice>
             )}
@@ -69,7 +70,7 @@ export default function Diff({ session: { name, id, state, isOwn } }: { session:
             </div>
             {isCut && (
               <Notice tone="warn" title="There is more than a page can show.">
-                <code>purser diff {name}</code> prints it all.
+                <code>{commandLine(["diff", name], serverUrl)}</code> prints it all.
               </Notice>
             )}
             <Patch files={files} />

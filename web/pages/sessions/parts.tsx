@@ -1,4 +1,5 @@
 import { useSyncExternalStore } from "react";
+import { shellQuote } from "../../../src/platform/text.ts";
 import type { Output } from "../../api/index.ts";
 import { duration, Status } from "../../ui/index.ts";
 
@@ -30,9 +31,7 @@ export function lengthOf({ startedAt, endedAt }: Pick<Session, "startedAt" | "en
 }
 
 /** As it could be typed again. */
-export const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
-export const commandOf = ({ command }: Pick<Session, "command">) => command.map(quoted).join(" ");
+export const commandOf = ({ command }: Pick<Session, "command">) => command.map(shellQuote).join(" ");
 
 function onVisibility(listener: () => void) {
   document.addEventListener("visibilitychange", listener);

@@ -1,6 +1,6 @@
 import { Ban, Check, ChevronRight, Hand, ShieldCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useApi } from "../../api/index.ts";
+import { useApi, useViewer } from "../../api/index.ts";
 import { usePages } from "../../api/paged.ts";
 import {
   Badge,
@@ -16,8 +16,8 @@ import {
   Status,
   useSearchParam,
 } from "../../ui/index.ts";
-import { quoted, type Session } from "./parts.tsx";
-import { isRoutine, type Request, type Streak, slotsOf, streaksOf } from "./timeline.ts";
+import type { Session } from "./parts.tsx";
+import { isRoutine, type Request, remedyFor, type Streak, slotsOf, streaksOf } from "./timeline.ts";
 
 const LIVE_MS = 3000;
 const PAGE = 200;
@@ -33,9 +33,6 @@ const DECISIONS = {
   ask: { word: "Needed approval", tone: "warn", icon: Hand },
   refuse: { word: "Refused", tone: "bad", icon: Ban },
 } as const;
-
-/** The flags that `purser allow` takes. */
-const WIDENING = /^--(allow|repo|branch|use|mode|capability|model-feature) \S+$/;
 
 const paceOf = ({ state }: Session) => state === "running" && LIVE_MS;
 
@@ -54,6 +51,7 @@ export function useRefusals(session: Session): ReactNode {
 }
 
 export function Requests({ session }: { session: Session }) {
+  const { serverUrl } = useViewer();
   const [shown, setShown] = useSearchParam<"" | "refused">("only");
   const [search, setSearch] = useSearchParam("search");
   const input = {
@@ -87,7 +85,11 @@ export function Requests({ session }: { session: Session }) {
                     <Row
                       key={streak.at(-1)?.id}
                       streak={streak}
-                      remedy={streak[0].flag === streaks[at - 1]?.[0].flag ? undefined : remedyFor(streak[0], session)}
+                      remedy={
+                        streak[0].flag === streaks[at - 1]?.[0].flag
+                          ? undefined
+                          : remedyFor(streak[0], session, serverUrl)
+                      }
                     />
                   ))}
                 </ol>
@@ -150,12 +152,6 @@ function Chart({ requests, isPart }: { requests: Request[]; isPart: boolean }) {
       </div>
     </Card>
   );
-}
-
-/** What a flag holds came from the session's request, so none of it may be read by the shell that it is pasted into. */
-function remedyFor({ flag }: Request, { name, state }: Session): string | undefined {
-  if (!flag || !WIDENING.test(flag) || state !== "running") return undefined;
-  return ["purser", "allow", name, ...flag.split(" ")].map(quoted).join(" ");
 }
 
 function Row({ streak, remedy }: { streak: Streak; remedy: string | undefined }) {

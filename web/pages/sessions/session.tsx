@@ -1,9 +1,10 @@
 import { CircleStop, GitBranch, Trash2, Workflow } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
-import { problemOf, useAction, useApi } from "../../api/index.ts";
+import { problemOf, useAction, useApi, useViewer } from "../../api/index.ts";
 import {
   Button,
   ConfirmButton,
+  commandLine,
   costOf,
   Dialog,
   Form,
@@ -167,6 +168,7 @@ function Stop({ session: { name, family } }: { session: Session }) {
 
 /** Force is offered only once the daemon has said what it would lose. */
 function Remove({ session: { name } }: { session: Session }) {
+  const { serverUrl } = useViewer();
   const go = useGo();
   const [asking, setAsking] = useState(false);
   const remove = useAction("delete /sessions/{name}", {
@@ -201,7 +203,7 @@ function Remove({ session: { name } }: { session: Session }) {
                   <span className="as-typed">{unsaved}</span>
                 </Notice>
                 <p>
-                  To keep it, run <code>purser apply {name}</code> in a checkout first.
+                  To keep it, run <code>{commandLine(["apply", name], serverUrl)}</code> in a checkout first.
                 </p>
                 <label className="row">
                   <input type="checkbox" name="force" value="true" required /> I do not need this work

@@ -1,5 +1,7 @@
+import { reveal } from "../../../src/platform/reveal.ts";
 import { ACTIONS } from "../../../src/policy/actions.ts";
 import type { Item } from "../../api/paged.ts";
+import { commandLine } from "../../ui/command-line.ts";
 
 export type Request = Item<"get /sessions/{name}/requests">;
 
@@ -28,6 +30,15 @@ export function streaksOf(requests: Request[]): Streak[] {
 function belongTogether(one: Request, other: Request): boolean {
   if (one.decision === "allow") return isRoutine(one) && isRoutine(other);
   return (["decision", "action", "target", "reason"] as const).every((field) => one[field] === other[field]);
+}
+
+/** The flags that `purser allow` takes. */
+const WIDENING = /^--(allow|repo|branch|use|mode|capability|model-feature) \S+$/;
+
+/** A flag holds part of the session's request, so it must neither hide anything nor act on the terminal that it is pasted into. */
+export function remedyFor({ flag }: Request, { name, state }: { name: string; state: string }, server: string | null) {
+  if (!flag || !WIDENING.test(flag) || reveal(flag) !== flag || state !== "running") return undefined;
+  return commandLine(["allow", name, ...flag.split(" ")], server);
 }
 
 export type Slot = Record<Request["decision"], number>;
