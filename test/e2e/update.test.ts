@@ -94,11 +94,14 @@ test.skipIf(noNpm)("a release that does not start is taken out again", async () 
   await signIn(user, "anthropic");
   await releases.publish(
     "1.2.0",
-    packRelease("1.2.0", (name, text) => (name === "cli.cjs" ? 'throw new Error("broken")' : text)),
+    packRelease(
+      "1.2.0",
+      (name, text) => ({ "cli.cjs": 'throw new Error("broken")', "store-format": "999-later" })[name] ?? text,
+    ),
   );
   expect(await user.purser(["update", "--apply"])).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/update to 1.2.0 failed.*broken.*1.0.0 is still installed/s),
+    stderr: expect.stringMatching(/update to 1.2.0 failed.*broken.*1.0.0 is still installed.\n$/s),
   });
   expect(await versionOf(user)).toBe("1.0.0");
   expect(await signedIn(user)).toContain('"anthropic"');

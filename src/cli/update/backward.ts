@@ -9,7 +9,7 @@ import { runPurser } from "./programs.ts";
 import { backUp, backupFolder, quietStore } from "./store.ts";
 
 /** An older version cannot open a store that a newer one has migrated. Otherwise the store is left as it is. */
-const needsRestore = ({ kept, replacedBy }: WayBack) => kept.storeFormat !== replacedBy.storeFormat;
+export const needsRestore = ({ kept, replacedBy }: WayBack) => kept.storeFormat !== replacedBy.storeFormat;
 
 export function planRollback(current: Installation, paths: Paths): Plan {
   const wayBack = readWayBack(paths);

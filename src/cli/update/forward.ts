@@ -3,7 +3,7 @@ import manifest from "#package" with { type: "json" };
 import { Failure, messageOf } from "../../platform/failure.ts";
 import type { Paths } from "../../platform/paths.ts";
 import { note } from "../output.ts";
-import { goBack, takeOver } from "./backward.ts";
+import { goBack, needsRestore, takeOver } from "./backward.ts";
 import { chooseRelease } from "./choice.ts";
 import { type Installation, installationAt, prefixOf } from "./installation.ts";
 import { keepWayBack, type WayBack } from "./kept.ts";
@@ -45,6 +45,7 @@ function update(current: Installation, to: { version: string; source: string; pr
     const replacedBy = installationAt(join(npm.folder, "node_modules", manifest.name));
     const wasRunning = await quietStore();
     let wayBack: WayBack | undefined;
+    let started = false;
     try {
       const backup = await backUp(paths, current);
       wayBack = keepWayBack(paths, { folder, backup, replacedBy });
@@ -52,16 +53,19 @@ function update(current: Installation, to: { version: string; source: string; pr
       await npm.run("install", "--global", "--prefix", to.prefix, "--no-audit", file);
       const runs = (await runPurser(folder, "--version")).trim();
       if (runs !== to.version) throw new Error(`it says that it is ${runs}.`);
+      started = true;
       await takeOver(folder, wasRunning);
       return { backup };
     } catch (error) {
-      if (wayBack) await goBack(wayBack, paths, wasRunning);
+      // A version that never started has migrated nothing.
+      const backup = started && wayBack && needsRestore(wayBack) ? wayBack.backup : undefined;
+      if (wayBack) await goBack({ ...wayBack, backup }, paths, wasRunning);
       else if (wasRunning) await runPurser(folder, "daemon", "start", "--json");
       const cause = error instanceof Failure ? `${error.problem.message}\n${error.problem.fix}` : messageOf(error);
       throw new Failure({
         code: "update-failed",
         message: `The update to ${to.version} failed: ${cause}`,
-        fix: `Purser ${current.version} is still installed.`,
+        fix: `Purser ${current.version} is still installed.${backup ? " The store was restored, which voids approvals and pauses runs." : ""}`,
       });
     }
   });
