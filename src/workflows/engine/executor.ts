@@ -234,7 +234,7 @@ export class Executor {
     const identity = { id: run.id, owner: run.owner, origin: this.#origins.of(run) };
     const host: StepHost = {
       complain,
-      stopSession: (session) => this.#sessions.stop(run.id, session),
+      stopSession: (session) => this.#unlessTaken(run, () => this.#sessions.stop(run.id, session)),
       tell: (happening, key) => this.#tell(run.id, happening, key),
       adopt: (session) => store.runs.adopt(run.id, session),
       wake: (topic) => this.wake(topic),
@@ -249,7 +249,8 @@ export class Executor {
     const { store, complain } = this.#parts;
     if (end.kind === "broken") {
       if (!(end.error instanceof Interrupted)) complain(end.error);
-      if (!(end.error instanceof HandedOver)) await this.#sessions.stopAll(run.id).catch(complain);
+      if (!(end.error instanceof HandedOver))
+        await this.#unlessTaken(run, () => this.#sessions.stopAll(run.id)).catch(complain);
       throw end.error;
     }
     if (end.kind === "parked") {
@@ -271,6 +272,12 @@ export class Executor {
       await this.#record(run, { state: "failed", problem: problemOf(end.error), step });
     }
     await this.#wakeAfter(run);
+  }
+
+  /** A server that was suspended fails in its step before it hears that the run, with its sessions, is another's now. */
+  async #unlessTaken({ id }: RunRow, stop: () => Promise<void>): Promise<void> {
+    const { store, node } = this.#parts;
+    if (((await store.runs.find(id))?.node ?? node) === node) await stop();
   }
 
   async #record(which: { id: string; leg?: number }, ending: RunEnding): Promise<RunRow | undefined> {
