@@ -1,4 +1,3 @@
-import { Failure } from "../platform/failure.ts";
 import { diffBetween, readerOf } from "../review/code.ts";
 import { type Challenged, type Decision, decide, outcomeOfRun, type Search, toChallenge } from "../review/decide.ts";
 import type { Finding, ReviewResult, ReviewSubject } from "../review/finding.ts";
@@ -9,8 +8,8 @@ import { defineWorkflow, type RunContext } from "./engine/workflow.ts";
 import { challenge, find, type Inquiry, planOf, reproduce } from "./review-agents.ts";
 import { openCase } from "./review-case.ts";
 import { type ChangeTarget, type ReviewOutput, type ReviewTools, reviewInput } from "./review-input.ts";
-import { journalOf } from "./steps/records.ts";
 import { runGitOptions } from "./steps/repository.ts";
+import { resendingOnRetry } from "./steps/resending.ts";
 import { inScene } from "./steps/scene.ts";
 
 const FINDINGS_PER_CHALLENGER = 10;
@@ -157,20 +156,12 @@ function record(
 
 async function publish(context: Context, change: ChangeTarget, subject: ReviewSubject): Promise<Partial<ReviewOutput>> {
   await context.phase("Posting the review");
-  return context.step("publish", async ({ key }) => {
+  return context.step("publish", async (step) => {
     const { actorOn, publisher } = context.tools;
-    // A step that has failed is tried again only by a person. One that a crash cut short is not theirs to answer for.
-    const tries = journalOf<"begun" | "unknown">(context, key);
-    const last = (await tries.read()).at(-1);
-    await tries.add("begun");
-    const again = last === undefined ? change.attended : last === "unknown";
     const on = { path: change.path, number: change.number };
-    const publication = await publisher
-      .publish(await actorOn(change), on, subject, { again })
-      .catch(async (error: unknown) => {
-        if (error instanceof Failure && error.problem.code === "outcome-unknown") await tries.add("unknown");
-        throw error;
-      });
+    const actor = await actorOn(change);
+    const send = (again: boolean) => publisher.publish(actor, on, subject, { again });
+    const publication = await resendingOnRetry(context, step, send, change.attended);
     if (publication.outcome === "superseded") return { publication };
     const { report, ...rest } = publication;
     return { report, publication: rest };

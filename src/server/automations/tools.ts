@@ -13,7 +13,7 @@ import {
 import { type AutomationTools, lacking, type Occasion } from "../../workflows/automations/occasion.ts";
 import type { DeliveryTools } from "../../workflows/delivery/task.ts";
 import type { RunIdentity } from "../../workflows/engine/workflow.ts";
-import { journalOf } from "../../workflows/steps/records.ts";
+import { resendingOnRetry } from "../../workflows/steps/resending.ts";
 import type { Services } from "../api/context.ts";
 import { callConnectorAction } from "../control/connector-actions.ts";
 import { underLimits } from "../control/member-limits.ts";
@@ -111,22 +111,16 @@ export function automationToolsFor(
       },
     },
 
-    async call({ key }, name, inputs) {
+    async call(step, name, inputs) {
       const connector = connectionOf(name);
       const { use: connectors = [] } = (await ownSettings(call, staffing)).settings;
       const wanted = { mode, connectors, hosts: [], repositories: [], branches: [], namedBranches: [], budget: {} };
       const { grant } = await underLimits(store, { owner, grant: wanted });
-      // A step that failed is tried again only by a person, which is their say to send it again.
-      const doubts = journalOf<"unknown">({ ...run, tools: shared }, key);
-      const again = (await doubts.read()).length > 0;
-      await doubts.clear();
-      return callConnectorAction(services, {
-        ...{ owner, network: origin.network, connector, action: name.slice(connector.length + 1), inputs, key, again },
-        grant,
-      }).catch(async (error: unknown) => {
-        if (error instanceof Failure && error.problem.code === "outcome-unknown") await doubts.add("unknown");
-        throw error;
-      });
+      const action = name.slice(connector.length + 1);
+      const asked = { owner, network: origin.network, connector, action, inputs, key: step.key, grant };
+      return resendingOnRetry({ ...run, tools: shared }, step, (again) =>
+        callConnectorAction(services, { ...asked, again }),
+      );
     },
 
     async decide(material, choices) {

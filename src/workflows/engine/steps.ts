@@ -164,7 +164,8 @@ export class Steps {
       if (!signal.aborted) await this.#host.tell({ type, text: asLine(text) }).catch(this.#host.complain);
     };
     return {
-      ...{ key: `${this.#run.id}/${key}`, signal, phase: say("phase"), note: say("note") },
+      ...{ key: `${this.#run.id}/${key}`, retries: this.#run.retries, signal },
+      ...{ phase: say("phase"), note: say("note") },
       adopt: async ({ id, name }) => {
         sessions.push(id);
         await this.#host.adopt(id);

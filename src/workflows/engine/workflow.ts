@@ -117,6 +117,8 @@ export const turnTopic = (run: string) => `turn ${run}`;
 export interface Step {
   /** The same for every try of this step, and for no other step of any run: the key for a write's intent record. */
   key: string;
+  /** How often a person has retried the run. A crash or a move to another server adds nothing to it. */
+  retries: number;
   /** Aborted when the run is cancelled or superseded, or the daemon stops. What the step returns after that is dropped. */
   signal: AbortSignal;
   /** Unlike the context's, these are said again when the step is repeated. */

@@ -9,7 +9,7 @@ import type { Topic } from "../../roles/forge.ts";
 import type { Delivery } from "../delivery/task.ts";
 import { PassingFailure } from "../engine/failures.ts";
 import { askApproval } from "./ask.ts";
-import { journalOf } from "./records.ts";
+import { resendingOnRetry } from "./resending.ts";
 
 /** One of the writes that agents have as tools, in the task's repository. */
 export type Write = {
@@ -129,7 +129,8 @@ function effectOf({ task: { repository } }: Delivery, one: Write): Effect {
 
 function attempt(run: Delivery, one: Write, approval: string | undefined): Promise<Written | "needs-approval"> {
   const { owner, tools, task } = run;
-  return run.step(one.tool, async ({ key }) => {
+  return run.step(one.tool, async (step) => {
+    const { key } = step;
     const input = WRITE_TOOLS[one.tool].input.partial().safeParse(one.input);
     if (!input.success) return notDone(`its ${input.error.issues[0]?.path.join(".")} is empty or too long.`);
     // A yes can lapse, or be taken back, while the daemon is down.
@@ -151,17 +152,13 @@ function attempt(run: Delivery, one: Write, approval: string | undefined): Promi
       const steps = WRITES[one.tool](context, input.data as never);
       const already = steps.creates ? undefined : await steps.readBack();
       if (already) return { outcome: "done", ...already };
-      // A step that failed is tried again only by a person, which is their say to send it again.
-      const doubts = journalOf<"unknown">(run, key);
-      const again = (await doubts.read()).length > 0;
-      await doubts.clear();
-      const intent = { ...steps, key, again, action: actionsOf(one)[0], payload: one, audit: async () => {} };
-      const written = await tools.intents.perform(owner, intent);
+      const intent = { ...steps, key, action: actionsOf(one)[0], payload: one, audit: async () => {} };
+      const written = await resendingOnRetry(run, step, async (again) => {
+        const tried = await tools.intents.perform(owner, { ...intent, again });
+        if (tried.outcome !== "unknown") return tried;
+        throw new Failure({ ...tried.problem, fix: "Look on the forge. A retry sends it again if it is not there." });
+      });
       if (written.outcome === "done") return { outcome: "done", ...written.receipt };
-      if (written.outcome === "unknown") {
-        await doubts.add("unknown");
-        throw new Failure({ ...written.problem, fix: "Look on the forge. A retry sends it again if it is not there." });
-      }
       if (written.passing) throw new PassingFailure(written.problem);
       return written.problem.code === "needs-approval" ? "needs-approval" : notDone(sentenceOf(written.problem));
     } catch (error) {
