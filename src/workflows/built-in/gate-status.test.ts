@@ -22,9 +22,9 @@ async function sentDuring(looks: number, evidenceAt: (look: number) => object) {
     },
     step: (key, work) => work({ key }),
     phase: async () => {},
-    waitUntil(_name, lookOnce) {
+    async waitUntil(name, lookOnce) {
       vi.advanceTimersByTime(100);
-      return lookOnce();
+      return (await lookOnce()) ?? run.waitUntil(name, lookOnce);
     },
   };
   await gateStatus.run(run, { head: HEAD, automation: "gate", connection: "forge.test", topic: { path: "a/b" } });
