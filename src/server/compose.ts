@@ -108,7 +108,6 @@ export async function compose(
   };
   const api = createApi(services);
   broker.page.serveWith(ownSite(api, services));
-  await broker.page.resume();
   events.subscribe("chat", (event) => onChatEvent(services, event));
   announceApprovals(services);
   wakeWaitingRuns(services);

@@ -161,7 +161,7 @@ describe.skipIf(!peer("chromium") || !peer("gh"))("purser ui", () => {
     await purser("daemon", "stop", "--force");
     await tab.sees("Purser is not running.");
     const again = (await purser("ui")).trim();
-    expect(await ask("/sessions", old)).toBe(401);
+    expect((await fetch(new URL("/api/v1/sessions", again), { headers: old })).status).toBe(401);
     await tab.page.goto(again);
     await tab.page.getByText("Purser is not running.").waitFor({ state: "detached" });
     await tab.sees("Nothing is waiting for you");

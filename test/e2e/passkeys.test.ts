@@ -202,17 +202,11 @@ describe.skipIf(!peer("chromium") || !peer("gh") || !peer("curl"))("the approval
     expect((await lease.done).code).toBe(1);
   });
 
-  test("a link outlives the daemon, and moves if its port is taken", async () => {
+  test("an approval outlives the daemon, and its link leaves the port that anybody could have taken meanwhile", async () => {
     const { id, link } = await askedFor(session, pushTag("v6"));
-    await outputOf(user.sh("purser daemon stop --force && purser sessions"));
-    expect(await statusOf(link)).toBe(200);
-
-    await outputOf(user.purser(["daemon", "stop"]));
-    const squatter = createServer();
-    await once(squatter.listen(Number(new URL(link).port), "127.0.0.1"), "listening");
-    cleanUp(() => squatter.close());
+    await outputOf(user.purser(["daemon", "stop", "--force"]));
     const moved = (await json("approvals", "show", id)).link;
-    expect(moved).not.toBe(link);
+    expect(new URL(moved).port).not.toBe(new URL(link).port);
     await laptop.approve(moved);
   });
 

@@ -43,7 +43,7 @@ export function createBroker(
   accounts: Accounts,
   replicas: Replicas,
   dataKey: Buffer,
-  { dataFolder, publicUrl }: { dataFolder: string; publicUrl: string | undefined },
+  { publicUrl }: { publicUrl: string | undefined },
   bug: (error: unknown) => void,
 ): Broker {
   const { store, config } = accounts;
@@ -70,7 +70,7 @@ export function createBroker(
   const passkeys = new Passkeys(store);
   const enrolments = new Enrolments(store, passkeys, authority);
   const { owner } = LOCAL_PERSON;
-  const page = new Dashboard({ owner, approvals, passkeys, enrolments, bug }, dataKey, dataFolder, publicUrl);
+  const page = new Dashboard({ owner, approvals, passkeys, enrolments, bug }, dataKey, publicUrl);
   return {
     enrolments,
     page,

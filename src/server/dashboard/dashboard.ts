@@ -1,5 +1,4 @@
 import type { Server } from "node:http";
-import { join } from "node:path";
 import { Failure, messageOf } from "../../platform/failure.ts";
 import { approvalRoutes, type PageParts, type Site } from "./approval-routes.ts";
 import { Links } from "./links.ts";
@@ -10,15 +9,13 @@ import { type Opener, OwnBrowsers } from "./own-browsers.ts";
 export class Dashboard {
   readonly browsers = new OwnBrowsers();
   readonly #parts: PageParts;
-  readonly #portFile: string;
   readonly #publicUrl: string | undefined;
   readonly #newServer = Promise.withResolvers<() => Server>();
   #listening: Promise<Listening> | undefined;
 
-  constructor(parts: Omit<PageParts, "links">, dataKey: Buffer, dataFolder: string, publicUrl: string | undefined) {
+  constructor(parts: Omit<PageParts, "links">, dataKey: Buffer, publicUrl: string | undefined) {
     this.#publicUrl = publicUrl;
     this.#parts = { ...parts, links: new Links(dataKey) };
-    this.#portFile = join(dataFolder, "page-port");
   }
 
   /** The site calls the API, which is built after this. */
@@ -52,18 +49,12 @@ export class Dashboard {
     return approvalRoutes(this.#parts, site);
   }
 
-  /** After a restart, the links that were given out for what is still pending work again. */
-  async resume(): Promise<void> {
-    const { approvals, owner, bug } = this.#parts;
-    if ((await approvals.pending(owner)).length > 0) await this.#origin().catch(bug);
-  }
-
   async close(): Promise<void> {
     (await this.#listening?.catch(() => undefined))?.close();
   }
 
   async #origin(): Promise<string> {
-    this.#listening ??= this.#newServer.promise.then((newServer) => listenOnLoopback(this.#portFile, newServer));
+    this.#listening ??= this.#newServer.promise.then(listenOnLoopback);
     try {
       return `http://localhost:${(await this.#listening).port}`;
     } catch (error) {

@@ -1,4 +1,3 @@
-import { readFile, writeFile } from "node:fs/promises";
 import type { Server } from "node:http";
 import { listenOnLocalhost } from "../../platform/loopback.ts";
 import { reservePort } from "../../platform/own-ports.ts";
@@ -10,27 +9,20 @@ export interface Listening {
   close(): void;
 }
 
-/** Listens on the port that `portFile` remembers, so that earlier links go on working, or else on a new one. */
-export async function listenOnLoopback(portFile: string, newServer: () => Server): Promise<Listening> {
-  const remembered = Number(await readFile(portFile, "utf8").catch(() => 0));
-  let failure: unknown;
-  for (const port of [remembered, 0, 0, 0]) {
-    try {
-      const listening = await listenOnBoth(port, newServer);
-      // Without the file the page still works, and only its links do not outlive the daemon.
-      if (listening.port !== remembered) await writeFile(portFile, String(listening.port)).catch(() => {});
-      return listening;
-    } catch (error) {
-      failure = error;
-    }
-  }
-  throw failure;
+/**
+ * On a new port each time. While no daemon runs, another user can listen on the last one, and through a tab that was left
+ * open plant a script in that origin. It must never be given a key or a passkey's signature again.
+ */
+export function listenOnLoopback(newServer: () => Server): Promise<Listening> {
+  // A port that is free on one address may be taken on the other.
+  const attempt = () => listenOnBoth(newServer);
+  return attempt().catch(attempt).catch(attempt);
 }
 
 /** Whoever held the other address of `localhost` would be sent the link, and share the page's origin. */
-async function listenOnBoth(wanted: number, newServer: () => Server): Promise<Listening> {
+async function listenOnBoth(newServer: () => Server): Promise<Listening> {
   const create = () => Object.assign(newServer(), { maxConnections: MOST_CONNECTIONS });
-  const { port, servers } = await listenOnLocalhost(wanted, create);
+  const { port, servers } = await listenOnLocalhost(0, create);
   const release = reservePort(port);
   const close = () => {
     for (const server of servers) server.close().closeAllConnections();
