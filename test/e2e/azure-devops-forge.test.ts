@@ -156,7 +156,8 @@ describe("a review", () => {
     const [{ id, comments }] = await forge.threads(change);
     const entry = { id: "0123abcd", state: "open", posted: { thread: { id, comment: comments[0].id } } };
     const book = { heard: { at: 0, unheeded: [] }, entries: [entry] };
-    const heard = async () => (await listen({ allowedSince: () => [] }, { forge }, change, book))(book).entries;
+    const store = { audit: { allowedSince: () => [] }, dataKey: { restoredAt: () => 0 } };
+    const heard = async () => (await listen(store, { forge }, change, book))(book).entries;
 
     pull.threads[0].status = "wontFix";
     expect(await heard()).toMatchObject([{ state: "open", unheeded: expect.stringContaining('Reply "dismiss"') }]);

@@ -8,7 +8,7 @@ import { openTerminal } from "../support/terminal.ts";
 
 test.each([
   ["sta", ["stack", "status"]],
-  ["runs ", ["show", "follow", "answer", "cancel", "retry"]],
+  ["runs ", ["show", "follow", "answer", "cancel", "retry", "resume"]],
   ["stack ", ["restack", "merge"]],
   ["service runs ca", ["cancel"]],
   ["run --mode re", ["read-only", "review"]],
