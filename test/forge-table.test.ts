@@ -44,7 +44,7 @@ test("the table of forges says what each provider declares", () => {
     ["", ...forges.map(({ manifest }) => manifest.title)],
     ...Object.entries(ROWS).map(([name, cell]) => [name, ...forges.map(cell)]),
   ];
-  const [, table] = readFileSync("docs/forges.md", "utf8").split("## What differs");
+  const [, table] = readFileSync("docs/providers.md", "utf8").split("## What differs");
   const written = table
     .split("\n## ")[0]
     .split("\n")

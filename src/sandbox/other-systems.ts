@@ -20,7 +20,7 @@ export function requireLinux(platform = process.platform): void {
     fix: [
       "If your team has a server, purser run --server URL runs the session there, from this folder.",
       ...steps,
-      "Then install Purser there. Each step is in docs/remote.md, in Purser's package.",
+      "Then install Purser there. Each step is in docs/teams/remote.md, in Purser's package.",
     ].join("\n"),
   });
 }

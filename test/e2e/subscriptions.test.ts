@@ -18,7 +18,7 @@ async function subscribed(connector, plan) {
   await user.repository();
   const file = plan.signIn(user);
   const { code, stderr } = await user.purser(["login", connector, "--subscription"]);
-  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining("docs/agents.md#terms") });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining("docs/sessions/agents.md#terms") });
   return { user, file };
 }
 

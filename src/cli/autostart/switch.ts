@@ -50,7 +50,7 @@ function launchFrom(env: Environment): Launch {
     throw new Failure({
       code: "autostart-secret",
       message: `The daemon would need ${secret}, which Purser will not write into a file.`,
-      fix: "Use SQLite with PURSER_MASTER_KEY_FILE or PURSER_MASTER_KEY_COMMAND. For a server, see docs/deploying.md.",
+      fix: "Use SQLite with PURSER_MASTER_KEY_FILE or PURSER_MASTER_KEY_COMMAND. For a server, see docs/teams/deploying.md.",
     });
   }
   const programs = (env.PATH ?? "").split(delimiter).filter((each) => isAbsolute(each) && !/node_modules/.test(each));

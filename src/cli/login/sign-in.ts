@@ -62,7 +62,11 @@ async function chooseMethod({ connection, apps, subscription }: Options): Promis
   if (subscription) {
     return choose(`How do you want to sign in to ${connection}?`, [
       { value: "with-token", label: "Paste an API key" },
-      { value: "subscription", label: `Use my ${subscription} subscription`, hint: "see docs/agents.md#terms" },
+      {
+        value: "subscription",
+        label: `Use my ${subscription} subscription`,
+        hint: "see docs/sessions/agents.md#terms",
+      },
     ]);
   }
   if (!apps) return "with-token";

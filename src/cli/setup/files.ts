@@ -40,7 +40,8 @@ export function requireWritable(path: string): void {
   } catch (error) {
     if (!errnoOf(error)) throw error;
   }
-  const fix = "Make it writable, or make the change wherever the file is generated. docs/your-own-agent.md shows it.";
+  const fix =
+    "Make it writable, or make the change wherever the file is generated. docs/sessions/your-own-agent.md shows it.";
   throw new Unusable(undefined, "it is read-only", fix);
 }
 

@@ -39,7 +39,7 @@ const CLAUDE_CODE: Subscription = {
       input: [],
     },
     caution:
-      "Anthropic's terms keep subscriptions for your own use of Claude Code, and forbid other products to route requests through them. Purser relays your requests, so read docs/agents.md#terms first. An API key is not in doubt.",
+      "Anthropic's terms keep subscriptions for your own use of Claude Code, and forbid other products to route requests through them. Purser relays your requests, so read docs/sessions/agents.md#terms first. An API key is not in doubt.",
   },
   definition: {
     ...ANTHROPIC,
@@ -117,7 +117,8 @@ const CODEX: Subscription = {
       ],
       answered: '"id":"renew"',
     },
-    caution: "OpenAI recommends an API key for unattended work and for public repositories: see docs/agents.md#terms.",
+    caution:
+      "OpenAI recommends an API key for unattended work and for public repositories: see docs/sessions/agents.md#terms.",
   },
   definition: {
     hosts: ["chatgpt.com"],

@@ -36,7 +36,8 @@ export async function callConnectorAction(
   const { owner, connector, action, inputs, key, again } = call;
   const link = await accounts.link(owner, connector, call.network);
   const actions = await link.provider.actions?.();
-  if (!actions) throw usageFailure(`${connector} declares no actions.`, "docs/events.md says how a connector does.");
+  if (!actions)
+    throw usageFailure(`${connector} declares no actions.`, "docs/automations/events.md says how a connector does.");
   const { writes, send } = actions.prepare(action, inputs);
   const audit = (decision: "allow" | "refuse", reason: string) =>
     accounts.store.audit.append([

@@ -146,7 +146,10 @@ export class Hooks {
     const provider = await this.#providerOf(connection);
     const source = provider ? await provider.events?.() : CUSTOM_HOOK;
     if (!source)
-      throw usageFailure(`${connection} sends no events.`, "docs/events.md says how a connector declares them.");
+      throw usageFailure(
+        `${connection} sends no events.`,
+        "docs/automations/events.md says how a connector declares them.",
+      );
     const secret = given?.trim() ?? newSecret();
     const scheme = (!secret.startsWith("whsec_") && source.plainScheme) || source.scheme;
     const strength = scheme.kind === "standard-webhooks" ? signingKeyOf(secret).length : secret.length;

@@ -39,7 +39,7 @@ const BUILT_IN = /^((CLAUDE_)?(PLUGIN_(ROOT|DATA)|PROJECT_DIR)|extensionPath|wor
 /** Codex starts a server with next to no environment, and without these it would trust no intercepted host. */
 const TRUST = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"];
 
-const CONNECTOR = "a connector (docs/agents.md#mcp-servers)";
+const CONNECTOR = "a connector (docs/sessions/agents.md#mcp-servers)";
 
 const referencesIn = (value: unknown) =>
   stringsIn(value).flatMap((text) =>
