@@ -13,7 +13,7 @@ import { cpuMicroseconds } from "./support/usage.ts";
 const TOKEN = randomBytes(26).toString("hex");
 const ID = randomUUID();
 const REPOSITORY = "/acme/shop/_apis/git/repositories/app";
-const COUNT = 10_000;
+const COUNT = 5000;
 /** Longer than the audit waits before it writes a batch. */
 const AFTERMATH_MS = 300;
 
@@ -50,7 +50,7 @@ test("the proxy on Azure DevOps, with policy and audit on", async () => {
     const before = cpuMicroseconds(daemon);
     const printed = await run(`API_KEY=$AZURE_DEVOPS_EXT_PAT node load.mjs https://dev.azure.com${path} ${COUNT}`);
     await setTimeout(AFTERMATH_MS);
-    return { cpu: (cpuMicroseconds(daemon) - before) / COUNT, rate: COUNT / Number(printed.at(-1)) };
+    return { cpu: (cpuMicroseconds(daemon) - before) / COUNT, rate: COUNT / Number.parseFloat(printed.at(-1)) };
   };
   const contenders = Object.fromEntries(Object.entries(READS).map(([name, path]) => [name, cost(path)]));
   const figures = await inTurns(contenders, { rounds: 3 });

@@ -6,9 +6,9 @@ import { expect, test } from "vitest";
 import { developer } from "../test/support/developer.ts";
 import { signIn } from "../test/support/open-session.ts";
 import { daemonsOf } from "../test/support/sessions.ts";
-import { compare, inTurns, pick, report } from "./support/figures.ts";
+import { compare, inTurns, pick, report, written } from "./support/figures.ts";
 import { projectOnGitLab } from "./support/gitlab.ts";
-import { srt, startNginx } from "./support/peers.ts";
+import { srt, startMitmproxy, startNginx, startSquid } from "./support/peers.ts";
 import { openShell } from "./support/shell.ts";
 import { cpuMicroseconds, nameOf, sum, withDescendants } from "./support/usage.ts";
 
@@ -22,7 +22,7 @@ operations = [{ method = "GET", path = "/**" }]
 
 const DOWNLOAD_MB = 256;
 /** Longer than the audit waits before it writes a batch. */
-const AFTERMATH_MS = 300;
+const AFTERMATH_MS = 250;
 
 /** nginx answers for `api.test` only when given the real key, so a 200 shows that a proxy has put it in. */
 async function startServers(user) {
@@ -42,30 +42,53 @@ async function startServers(user) {
   return startNginx(user, { "nginx.test": proxy }, pool);
 }
 
-async function client(user, launcher: string[], env = {}) {
-  const { pid, run } = await openShell(user, launcher, env);
-  const made = { "api.test": 0, "files.test": 0, "nginx.test": 0 };
-  return {
-    pid,
-    made,
-    /** Gives the requests a second. */
-    async request(host: string, count: number, connections = "") {
-      const printed = await run(`node load.mjs https://${host}/small ${count} ${connections}`);
-      made[host] += count;
-      return count / Number(printed.at(-1));
-    },
-    /** Gives the megabytes a second. */
-    async download(host: string) {
-      const curl = `curl -fsS --http1.1 -H "Authorization: Bearer $API_KEY" -o /dev/null`;
-      const [printed] = await run(
-        `${curl} -w '%{size_download} %{time_starttransfer} %{time_total}' https://${host}/large`,
-      );
-      const [bytes, began, ended] = printed.split(" ").map(Number);
-      expect(bytes).toBe(DOWNLOAD_MB * 1e6);
-      made[host] += 1;
-      return DOWNLOAD_MB / (ended - began);
-    },
-  };
+/** A shell from which `host` is asked. `processes` gives those that carry its requests, the main one first. */
+function contender({ run }, host: string, processes = () => [], requestsInTurn = 6000) {
+  let connectionsInTurn = 64;
+  let made = 0;
+
+  async function cpuOf(work: () => Promise<string[]>) {
+    const before = processes().map(cpuMicroseconds);
+    const printed = (await work()).at(-1).split(" ").map(Number);
+    if (before.length > 0) await setTimeout(AFTERMATH_MS);
+    const after = processes().map(cpuMicroseconds);
+    return { printed, all: sum(after) - sum(before), main: after[0] - before[0] };
+  }
+
+  async function request(count = requestsInTurn, connections = "") {
+    const { printed, all, main } = await cpuOf(() =>
+      run(`node load.mjs https://${host}/small ${count} ${connections}`),
+    );
+    const [seconds, client] = printed;
+    made += count;
+    return { all: all / count, main: main / count, rate: count / seconds, client };
+  }
+
+  /** After the first turn, it makes as many as it can in about a second. */
+  async function connect() {
+    const figures = await request(connectionsInTurn, "new");
+    connectionsInTurn = Math.max(64, Math.round(figures.rate));
+    return figures;
+  }
+
+  async function download() {
+    const curl = `curl -fsS --http1.1 -H "Authorization: Bearer $API_KEY" -o /dev/null`;
+    const format = "%{size_download} %{time_starttransfer} %{time_total}";
+    const { printed, all } = await cpuOf(() => run(`${curl} -w '${format}' https://${host}/large`));
+    const [bytes, began, ended] = printed;
+    expect(bytes).toBe(DOWNLOAD_MB * 1e6);
+    made += 1;
+    return { perGigabyte: all / DOWNLOAD_MB, rate: DOWNLOAD_MB / (ended - began) };
+  }
+
+  return { request, connect, download, made: () => made };
+}
+
+const each = (contenders, measure, turns) =>
+  inTurns(Object.fromEntries(Object.entries(contenders).map(([name, one]) => [name, () => measure(one)])), turns);
+
+function againstTheLimit(what: string, unit: string, { purser, nginx }): void {
+  report(`${what}, as a multiple of nginx's`, "x", purser / nginx, 2, `nginx ${written(nginx, unit)}`);
 }
 
 test("the proxy, with policy and audit on", async () => {
@@ -73,58 +96,66 @@ test("the proxy, with policy and audit on", async () => {
   await user.repository("project", { "load.mjs": readFileSync(`${import.meta.dirname}/support/load.mjs`, "utf8") });
   user.write(`${user.purserHome}/config.toml`, CONNECTOR);
   const nginx = await startServers(user);
+  const swap = { host: "api.test", placeholder: "placeholder", key: KEY };
+  const [squid, mitmproxy] = await Promise.all([startSquid(user, swap), startMitmproxy(user, swap)]);
   await signIn(user, "api", KEY);
   const underSrt = srt(user, { host: "api.test", variable: "API_KEY", tunnelled: ["files.test"] });
-  const inSession = await client(user, ["purser", "run", "--use", "api", "--allow", "files.test", "--"]);
-  const inSrt = await client(user, underSrt, { API_KEY: KEY });
-  const direct = await client(user, []);
+  const inSession = await openShell(user, ["purser", "run", "--use", "api", "--allow", "files.test", "--"]);
+  const inSrt = await openShell(user, underSrt, { API_KEY: KEY });
+  const direct = await openShell(user);
   const [daemon] = daemonsOf(user);
   const relaysOfSrt = () => withDescendants(inSrt.pid).filter((pid) => nameOf(pid) === "socat");
+  const through = async ({ url, pid }, requestsInTurn?: number) => {
+    const shell = await openShell(user, [], { HTTPS_PROXY: url, API_KEY: swap.placeholder });
+    return contender(shell, "api.test", () => [pid], requestsInTurn);
+  };
 
-  const intercepted = (measure) => ({
-    purser: () => measure(inSession, "api.test", () => [daemon]),
-    srt: () => measure(inSrt, "api.test", () => [inSrt.pid, ...relaysOfSrt()]),
-    nginx: () => measure(direct, "nginx.test", () => [nginx]),
-  });
-  const tunnelled = (measure) => ({
-    purser: () => measure(inSession, "files.test"),
-    srt: () => measure(inSrt, "files.test"),
-    "no proxy": () => measure(direct, "files.test"),
-  });
+  const intercepted = {
+    purser: contender(inSession, "api.test", () => [daemon]),
+    srt: contender(inSrt, "api.test", () => [inSrt.pid, ...relaysOfSrt()]),
+    mitmproxy: await through(mitmproxy, 500),
+    squid: await through(squid),
+    nginx: contender(direct, "nginx.test", () => [nginx]),
+  };
+  const tunnelled = {
+    purser: contender(inSession, "files.test"),
+    srt: contender(inSrt, "files.test"),
+    "no proxy": contender(direct, "files.test"),
+  };
 
-  /** `main` is the CPU of the first process alone. */
-  async function cost({ request }, host, processes, count, connections = "") {
-    const before = processes().map(cpuMicroseconds);
-    const rate = await request(host, count, connections);
-    await setTimeout(AFTERMATH_MS);
-    const after = processes().map(cpuMicroseconds);
-    return { all: (sum(after) - sum(before)) / count, main: (after[0] - before[0]) / count, rate };
-  }
-  const reusing = (through, host, processes) => cost(through, host, processes, 10_000);
-  const requests = await inTurns(intercepted(reusing), { rounds: 5 });
+  const requests = await each(intercepted, (one) => one.request(), { rounds: 3, warmUps: 2 });
   compare("CPU for a request", "µs", pick(requests, "all"), 2);
-  compare("the same, leaving out srt's socat relays", "µs", pick(requests, "main"), 2);
+  compare(
+    "the same, leaving out srt's socat relays",
+    "µs",
+    { purser: requests.purser.main, srt: requests.srt.main },
+    2,
+  );
+  againstTheLimit("CPU for a request", "µs", pick(requests, "all"));
   compare("requests", "/s", pick(requests, "rate"));
 
-  // After the first turn, each makes as many as it can in about two seconds.
-  const counts = new Map();
-  async function connecting(through, host, processes = () => []) {
-    const figures = await cost(through, host, processes, counts.get(through) ?? 64, "new");
-    counts.set(through, Math.max(64, Math.round(2 * figures.rate)));
-    return figures;
-  }
-  const connections = await inTurns(intercepted(connecting), { rounds: 3 });
-  compare("CPU for a new connection", "µs", pick(connections, "all"));
-  compare("new connections, intercepted", "/s", pick(connections, "rate"), 10);
-  compare("new connections, tunnelled", "/s", pick(await inTurns(tunnelled(connecting), { rounds: 3 }), "rate"));
+  const connections = await each(intercepted, (one) => one.connect(), { rounds: 3 });
+  const client = written(connections.purser.client, "µs");
+  compare("CPU for a new connection", "µs", pick(connections, "all"), 10);
+  compare(
+    `new connections, intercepted, from a client that needs ${client} for each`,
+    "/s",
+    pick(connections, "rate"),
+    10,
+  );
+  const tunnels = await each(tunnelled, (one) => one.connect(), { rounds: 1 });
+  compare("new connections, tunnelled", "/s", pick(tunnels, "rate"));
 
-  const download = (through, host) => through.download(host);
-  compare("download, intercepted", "MB/s", await inTurns(intercepted(download), { rounds: 5 }), 2);
-  compare("download, tunnelled", "MB/s", await inTurns(tunnelled(download), { rounds: 5 }), 2);
+  const downloads = await each(intercepted, (one) => one.download(), { rounds: 3 });
+  compare("CPU for a GB", "ms", pick(downloads, "perGigabyte"));
+  againstTheLimit("CPU for a GB", "ms", pick(downloads, "perGigabyte"));
+  compare("download, intercepted", "MB/s", pick(downloads, "rate"), 2);
+  const passed = await each(tunnelled, (one) => one.download(), { rounds: 3, warmUps: 0 });
+  compare("download, tunnelled", "MB/s", pick(passed, "rate"), 2);
 
   using store = new DatabaseSync(`${user.purserHome}/purser.db`, { readOnly: true });
   const audited = store.prepare("select count(*) as rows from audit where action = 'call' and decision = 'allow'");
-  expect(audited.get().rows).toBe(inSession.made["api.test"]);
+  expect(audited.get().rows).toBe(intercepted.purser.made());
 });
 
 test("the proxy, scoping reads of GitLab's API", async () => {
@@ -133,7 +164,7 @@ test("the proxy, scoping reads of GitLab's API", async () => {
   gitlab.addNote(gitlab.addIssue(path, { title: "It wobbles" }), { body: "So it does." });
   const session = await inside();
   const [daemon] = daemonsOf(user);
-  const count = 3000;
+  const count = 2000;
   const cost = (route: string) => async () => {
     const before = cpuMicroseconds(daemon);
     await session.run(

@@ -30,8 +30,9 @@ from_npm() { npm install --global --prefix "$1" --no-audit --no-fund --loglevel=
 # Unpacked and not installed, so that it neither needs root nor replaces the user's own.
 from_debian() (
   mkdir -p "$1" && cd "$1" || exit
-  apt-get download -qq "$2" 2>/dev/null || { ((EUID == 0)) && apt-get update -qq && apt-get download -qq "$2"; }
-  dpkg-deb --extract ./*.deb . && rm ./*.deb
+  shift
+  apt-get download -qq "$@" 2>/dev/null || { ((EUID == 0)) && apt-get update -qq && apt-get download -qq "$@"; }
+  for package in ./*.deb; do dpkg-deb --extract "$package" . && rm "$package" || exit; done
 )
 
 # The packaging tests have no network, so they install from a cache that holds exactly the lock file's packages.
