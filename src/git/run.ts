@@ -78,6 +78,8 @@ export interface GitOptions extends Streams {
   cwd: string;
   env: Environment;
   settings?: Setting[];
+  /** Starts git in some confinement. Without it, git runs on the host as it is. */
+  launch?: (command: string[], place: { cwd: string; env: Environment }) => ChildProcessWithoutNullStreams;
 }
 
 /** For a bare repository that has no setting but Purser's. Of `env`, only the PATH is used. */
@@ -95,9 +97,10 @@ export function withSettings<E extends Environment>(env: E, settings: Setting[])
   return { ...env, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + settings.length) };
 }
 
-export function spawnGit(args: string[], { cwd, env, settings = [] }: GitOptions): ChildProcessWithoutNullStreams {
+function spawnGit(args: string[], { cwd, env, settings = [], launch }: GitOptions): ChildProcessWithoutNullStreams {
   const overrides = [...NO_HOOKS, ...settings].flatMap(([key, value]) => ["-c", `${key}=${value}`]);
-  return spawn("git", [...overrides, ...args], { cwd, env: { ...env, ...QUIET_GIT } });
+  const place = { cwd, env: { ...env, ...QUIET_GIT } };
+  return launch ? launch(["git", ...overrides, ...args], place) : spawn("git", [...overrides, ...args], place);
 }
 
 /** Runs git on the host, offline and without hooks. Never point it at a repository that a session could write to. */

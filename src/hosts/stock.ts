@@ -3,6 +3,8 @@ import { readdir, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { bareGit, runGit } from "../git/run.ts";
+import { offlineJail } from "../sandbox/offline-jail.ts";
+import { inJail } from "../workspace/confined-git.ts";
 import { ifPresent, removeFolder, writeSmallFiles } from "../workspace/files.ts";
 import { configText } from "../workspace/settings.ts";
 
@@ -37,7 +39,7 @@ export async function addToStock(
   const config = configText(objectFormat, [["core.bare", "true"]]);
   if (isNew) writeSmallFiles(gitDir, { HEAD: "ref: refs/heads/main\n", "objects/pack/": "", "refs/": "", config });
   if (shallow) writeSmallFiles(gitDir, { shallow });
-  await runGit(["index-pack", "--stdin"], { ...bareGit(gitDir, process.env), input: pack });
+  await runGit(["index-pack", "--stdin"], { ...inJail(bareGit(gitDir, {}), offlineJail, [gitDir]), input: pack });
   writeSmallFiles(gitDir, Object.fromEntries(tips.map((id) => [`refs/known/${id}`, `${id}\n`])));
   if (isNew) await dropUnusedStocks(dataFolder);
 }

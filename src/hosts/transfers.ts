@@ -8,7 +8,7 @@ import { nothingToApply } from "./problems.ts";
 import { workOf } from "./work.ts";
 
 export function createTransfers(parts: Parts): Transfers {
-  const uploads = new Uploads(parts.paths.data);
+  const uploads = new Uploads(parts.paths.data, offlineJail);
   uploads.keepSwept();
   return {
     beginUpload: (owner, stores) => uploads.begin(owner, stores),
@@ -16,7 +16,7 @@ export function createTransfers(parts: Parts): Transfers {
     finishUpload: (upload, manifest) => uploads.finish(upload, manifest),
     async readUpload(upload) {
       const unpacked = await uploads.read(upload);
-      return { manifest: unpacked.manifest, pack: packOf(unpacked) };
+      return { manifest: unpacked.manifest, pack: packOf(unpacked, offlineJail) };
     },
     async parcel(id, known) {
       const { record, workspace, source } = await workOf(parts, id);

@@ -4,7 +4,7 @@ import { watchLimits } from "./limit-watch.ts";
 const MB = 1024 ** 2;
 const disk = vi.hoisted(() => ({ statfs: vi.fn(), diskUse: vi.fn() }));
 vi.mock("node:fs/promises", () => ({ statfs: disk.statfs }));
-vi.mock("./disk-use.ts", () => ({ diskUse: disk.diskUse }));
+vi.mock("../workspace/disk-use.ts", () => ({ diskUse: disk.diskUse }));
 
 /** What a session with no limits is told, on a disk of 100 GB whose free megabytes are each of `free` in turn. */
 async function watching(free: number[], written: number) {

@@ -5,7 +5,7 @@ import type { Problem } from "../platform/failure.ts";
 import { printable, spellSize } from "../platform/text.ts";
 import type { Limits } from "../policy/limits.ts";
 import type { Gauge } from "../sandbox/backend.ts";
-import { diskUse } from "./disk-use.ts";
+import { diskUse } from "../workspace/disk-use.ts";
 
 const LOOK_EVERY_MS = 250;
 

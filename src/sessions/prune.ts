@@ -2,9 +2,9 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { SessionRecord } from "../store/sessions.ts";
 import { type JournalEntry, journalKey } from "../workspace/apply/journal.ts";
+import { diskUse } from "../workspace/disk-use.ts";
 import { ifPresent, removeFolder } from "../workspace/files.ts";
 import { conversationIn } from "./conversation.ts";
-import { diskUse } from "./disk-use.ts";
 import { sourceOf, wasDriven } from "./folders.ts";
 import type { SessionRunner } from "./runner.ts";
 

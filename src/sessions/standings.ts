@@ -4,11 +4,11 @@ import { printable } from "../platform/text.ts";
 import { offlineJail } from "../sandbox/offline-jail.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { summariseWork, type WorkSummary } from "../workspace/changes.ts";
+import { diskUse } from "../workspace/disk-use.ts";
 import { mapFew } from "../workspace/files.ts";
 import { layoutOf } from "../workspace/layout.ts";
 import { readStart } from "../workspace/no-follow.ts";
 import { conversationIn } from "./conversation.ts";
-import { diskUse } from "./disk-use.ts";
 import { hasWorkspace, NO_WORK, type SessionFolders, sourceOf } from "./folders.ts";
 
 /** A list waits this long for its figures. The rest are still worked out, for the next one. */

@@ -68,6 +68,8 @@ export interface StartRequest {
 export interface Sent {
   id: string;
   repositoryFile?: Opening["repositoryFile"];
+  /** As its owner told the server, which does not take a node's word for it. */
+  workbench?: Opening["workbench"];
 }
 
 /** How a workflow starts a session. `settings` are then all that there is: no purser.toml is read, and nothing recalled. */
@@ -123,7 +125,7 @@ export async function startSession(
   const { parent } = caller;
   const { resumes, staged, sent } = request;
   const origin = resumes ?? parent?.record;
-  const uploads = new Uploads(parts.paths.data);
+  const uploads = new Uploads(parts.paths.data, offlineJail);
   const upload = sent && !origin ? await uploads.read({ owner: caller.principal.owner, id: sent.id }) : undefined;
   const fromElsewhere = staged?.source ?? (upload && sourceOfUpload(upload.id, upload.manifest));
   const source = origin ? sourceOf(origin) : (fromElsewhere ?? (await inspectSource(request.cwd, request.env)));
@@ -202,7 +204,7 @@ export async function startSession(
       mkdirSync(folder, { recursive: true });
     const placeDependencies = prepareDependencies(parts.paths.data, opened, host.env, resumes !== undefined);
     const filling = upload
-      ? createWorkspaceFrom(folders.workspace, upload, request.env)
+      ? createWorkspaceFrom(folders.workspace, upload, request.env, offlineJail)
       : fillWorkspace(parts, folders, source, request, parent);
     const steps = [filling, prepareSandbox()] as const;
     // Both must have stopped before a failure of either is cleaned up after.
@@ -300,7 +302,7 @@ function fillWorkspace(
 ) {
   if (request.resumes) return undefined;
   const { staged } = request;
-  if (staged) return createWorkspaceAt(folders.workspace, staged.source.checkout, staged.pin, request.env);
+  if (staged) return createWorkspaceAt(folders.workspace, staged.source.checkout, staged.pin, request.env, offlineJail);
   if (!parent) return createWorkspace(folders.workspace, source, request.env);
   return forkWorkspace(foldersOf(parts.paths.data, parent.record.id).workspace, folders.workspace, source, offlineJail);
 }

@@ -10,6 +10,8 @@ interface Contents {
   /** The answer to that code, under the CLI's secret. Without an owner it is a no. */
   answer: { owner?: string; name: string };
   chat: { connection: string; user: string; name: string };
+  /** What a member said of the work that they sent to a node. */
+  upload: { digest: string; workbench?: { url: string; branch: string | undefined } };
   /** What a passkey has been asked to sign. */
   challenge: { owner: string };
   /** The link that adds a passkey. */
@@ -42,6 +44,7 @@ export class TicketStore {
     await this.#db
       .insertInto("tickets")
       .values({ kind, hash: hashOfSecret(secret), content: JSON.stringify(content), expires_at: Date.now() + lastsMs })
+      .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
 

@@ -26,8 +26,8 @@ const targetSchema = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("checkout"),
     base: z.object({ branch: z.string(), tip: z.string() }),
-    /** It was sent from another machine. */
-    upload: z.object({ node: z.string(), id: z.string() }).optional(),
+    /** It was sent from another machine. `digest` is of the manifest that its owner gave. */
+    upload: z.object({ node: z.string(), id: z.string(), digest: z.string() }).optional(),
   }),
   /** For a workflow that includes the review: commits that are in its repository, such as `takeWork` brought. */
   z.object({

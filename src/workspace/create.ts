@@ -46,10 +46,16 @@ export async function createWorkspace(dir: string, source: Source, env: Environm
 }
 
 /** Fills the empty folder `dir` from a commit. Submodules are left empty, and Git LFS files stay pointers. */
-export async function createWorkspaceAt(dir: string, checkout: Checkout, pin: Pin, env: Environment): Promise<void> {
+export async function createWorkspaceAt(
+  dir: string,
+  checkout: Checkout,
+  pin: Pin,
+  env: Environment,
+  jail: Jail,
+): Promise<void> {
   const began = changeTime(dir);
   const { tree, borrowed } = layoutOf(dir);
-  const { state } = await checkOutPin(pin, checkout, { id: 0, tree, borrowed: join(borrowed, "0") }, env);
+  const { state } = await checkOutPin(pin, checkout, { id: 0, tree, borrowed: join(borrowed, "0") }, env, jail);
   await writeBaseline(dir, [{ id: 0, path: "", plain: false, origin: state }], began);
 }
 

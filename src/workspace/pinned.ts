@@ -1,13 +1,19 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { gitText, runGit } from "../git/run.ts";
+import { type GitOptions, gitText, runGit } from "../git/run.ts";
+import { Failure } from "../platform/failure.ts";
 import type { Environment } from "../platform/paths.ts";
+import { printable } from "../platform/text.ts";
 import { borrow, objectFolders } from "./borrow.ts";
 import type { Checkout } from "./checkout.ts";
+import { inJail } from "./confined-git.ts";
 import { type Copy, type Destination, gitInCopy } from "./copy.ts";
 import { ifPresent, writeSmallFiles } from "./files.ts";
+import type { Jail } from "./jail.ts";
 import { BORROWED } from "./layout.ts";
 import { fromRaw, joinRaw, splitRaw } from "./names.ts";
+import { measureFiles } from "./sending/measure.ts";
+import { withRoom } from "./sending/room.ts";
 import { configText } from "./settings.ts";
 
 /** Where a session sees a repository of which this machine has no checkout. */
@@ -28,8 +34,24 @@ export interface Pin {
   withheld?(path: string): boolean;
 }
 
+export const jailedGitInCopy = (to: Destination, gitDir: string, jail: Jail): GitOptions =>
+  inJail(gitInCopy(to, gitDir, {}), jail, [to.tree, to.borrowed]);
+
+const notCheckedOut = (why: string) =>
+  new Failure({
+    code: "not-checked-out",
+    message: `The commit cannot be checked out: ${printable(why).slice(0, 300)}.`,
+    fix: "Check the repository with git fsck, and keep large files in Git LFS.",
+  });
+
 /** The commit may be anybody's. Git runs with no settings but Purser's, so its attributes can name no program. */
-export async function checkOutPin(pin: Pin, checkout: Checkout, to: Destination, env: Environment): Promise<Copy> {
+export async function checkOutPin(
+  pin: Pin,
+  checkout: Checkout,
+  to: Destination,
+  env: Environment,
+  jail: Jail,
+): Promise<Copy> {
   const { commit, withheld = () => false } = pin;
   const gitDir = join(to.tree, ".git");
   const branch = pin.branch && `refs/heads/${pin.branch}`;
@@ -51,18 +73,21 @@ export async function checkOutPin(pin: Pin, checkout: Checkout, to: Destination,
   });
   await borrow("copy the commits", join(to.borrowed, "objects"), objects, env);
 
-  const git = gitInCopy(to, gitDir, env);
+  const git = jailedGitInCopy(to, gitDir, jail);
   if (commit) {
+    const bytes = await measureFiles(commit, git, notCheckedOut);
     await runGit(["read-tree", commit], git);
     const paths = splitRaw(await runGit(["ls-files", "-z"], git));
     const { held = [], written = [] } = Object.groupBy(paths, (path) => (withheld(fromRaw(path)) ? "held" : "written"));
     if (held.length > 0)
       await runGit(["update-index", "--skip-worktree", "-z", "--stdin"], { ...git, input: joinRaw(held) });
-    await runGit(["checkout-index", "--force", "--index", "-z", "--stdin"], {
-      ...git,
-      input: joinRaw(written),
-      settings: [["checkout.workers", "0"]],
-    });
+    await withRoom(to.tree, bytes, () =>
+      runGit(["checkout-index", "--force", "--index", "-z", "--stdin"], {
+        ...git,
+        input: joinRaw(written),
+        settings: [["checkout.workers", "0"]],
+      }),
+    );
   }
   const tree = await gitText(["write-tree", "--missing-ok"], git);
   return {

@@ -1,9 +1,13 @@
-import { existsSync, globSync, mkdtempSync, readdirSync, statSync } from "node:fs";
+import { existsSync, globSync, mkdtempSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { gitText } from "../../src/git/run.ts";
 import { diskSpace } from "../../src/platform/disk.ts";
+import { offlineJail } from "../../src/sandbox/offline-jail.ts";
+import { inJail, withBoundedMemory } from "../../src/workspace/confined-git.ts";
+import { createWorkspaceAt } from "../../src/workspace/create.ts";
 import { readParcel } from "../../src/workspace/sending/parcel.ts";
 import { withRoom } from "../../src/workspace/sending/room.ts";
 import { Uploads } from "../../src/workspace/sending/uploads.ts";
@@ -187,12 +191,58 @@ describe("a node with 1 MB to spare", () => {
     expect(written.filter((path) => statSync(join(top, path)).size > 100_000)).toEqual([]);
   });
 
+  test("refuses a commit that a run would check out, before it is written", async () => {
+    const { top, project, host } = world(
+      `${REPOSITORY}; head -c 1100000 /dev/zero >big; git add big; git commit -qm big`,
+    );
+    const pin = { gitDir: join(project, ".git"), commit: host("git rev-parse HEAD").trim() };
+    const dir = mkdtempSync(join(top, "session-"));
+    fillDisk();
+    const creating = createWorkspaceAt(dir, { objectFormat: "sha1", settings: [] }, pin, process.env, offlineJail);
+    await expect(creating).rejects.toMatchObject(failure("disk-full"));
+    expect(existsSync(join(dir, "tree/big"))).toBe(false);
+  });
+
   test("counts what is still being written", async () => {
     fillDisk();
     const write = (during = async () => {}) => withRoom(".", 600_000, during);
     await expect(write(write)).rejects.toMatchObject(failure("disk-full"));
     await write();
   });
+});
+
+test("git reads and checks out what was sent only in the jail", async () => {
+  const commands: string[] = [];
+  const jail = (jailed) => {
+    commands.push(...jailed.command);
+    return offlineJail(jailed);
+  };
+  await world(REPOSITORY).send(".", { jail });
+  expect(commands).toEqual(expect.arrayContaining(["index-pack", "rev-list", "ls-tree", "read-tree", "write-tree"]));
+});
+
+test.each([
+  ["in the jail", (git) => inJail(git, offlineJail, [git.cwd])],
+  ["on a server", withBoundedMemory],
+])("git's memory is bounded %s", async (_where, confine) => {
+  const git = confine({ cwd: world().top, env: process.env, settings: [["alias.limit", "!ulimit -d"]] });
+  expect(await gitText(["limit"], git)).toBe(`${4 * 1024 ** 2}`);
+});
+
+test("a member's uploads are held to a share of the node, and their idle ones make way", async () => {
+  const { top } = world();
+  const uploads = new Uploads(top, offlineJail, 1_000_000);
+  const send = async (owner: string) => {
+    const upload = { owner, id: (await uploads.begin(owner, [])).id };
+    await uploads.write(upload, 0, Buffer.alloc(600_000, 1));
+    return globSync(`${top}/uploads/*/open/${upload.id}`)[0];
+  };
+  const first = await send("ann");
+  await expect(send("ann")).rejects.toMatchObject(failure("upload-quota"));
+  const others = await send("bob");
+  for (const folder of [first, others]) utimesSync(folder, new Date(0), new Date(Date.now() - 2 * 60 * 60_000));
+  await send("ann");
+  expect([first, others].map(existsSync)).toEqual([false, true]);
 });
 
 describe("a parcel", () => {

@@ -85,10 +85,10 @@ export function world(script = REPOSITORY) {
       host(`git for-each-ref; cat "$(git rev-parse --git-dir)/HEAD"; git ls-files --stage; git stash list
         find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort`),
     /** As a client and a server do it between them. `tamper` may change the manifest on its way. */
-    async send(folder = ".", { owner = "member", tamper = (_manifest) => {} } = {}) {
+    async send(folder = ".", { owner = "member", jail = offlineJail, tamper = (_manifest) => {} } = {}) {
       const source = await inspectSource(join(project, folder), env);
       const [scratch, dir] = [0, 1].map(() => mkdtempSync(join(top, "session-")));
-      const uploads = new Uploads(join(top, "session-server"));
+      const uploads = new Uploads(join(top, "session-server"), jail);
       const surveyed = await surveySource(source, scratch, env);
       const { id, known } = await uploads.begin(
         owner,
@@ -105,7 +105,7 @@ export function world(script = REPOSITORY) {
       tamper(manifest);
       await uploads.finish({ owner, id }, manifestSchema.parse(JSON.parse(JSON.stringify(manifest))));
       const unpacked = await uploads.read({ owner, id });
-      await createWorkspaceFrom(dir, unpacked, env);
+      await createWorkspaceFrom(dir, unpacked, env, jail);
       await uploads.remove({ owner, id });
       return { ...session(dir, sourceOfUpload(id, unpacked.manifest), source), manifest };
     },

@@ -13,6 +13,7 @@ import type { Call } from "./context.ts";
 import { route } from "./route.ts";
 import { askedBy, placeInput } from "./run-routes.ts";
 import { uploadAt } from "./session-routes.ts";
+import { noteOn } from "./upload-notes.ts";
 
 const reviewRequest = z.object({
   ...placeInput,
@@ -45,7 +46,7 @@ export const reviewRoutes = {
           "A server cannot see the work in your checkout.",
           "Name a change, or send the work first, as purser review does.",
         );
-      const { target, ...options } = await (isLocal ? checkoutTarget(request) : changeTarget(request, call));
+      const { target, ...options } = await (isLocal ? checkoutTarget(request, call) : changeTarget(request, call));
       const staffing = await settleStaffing(call, request.settings, "review", asked.origin);
       return call.runs.start(review, { target, staffing, focus: request.focus }, { ...asked, ...options });
     },
@@ -70,8 +71,8 @@ async function changeTarget(request: ReviewRequest, call: Call) {
   };
 }
 
-async function checkoutTarget({ cwd, env, base: named, sent }: ReviewRequest) {
+async function checkoutTarget({ cwd, env, base: named, sent }: ReviewRequest, call: Call) {
   const base = sent?.base ?? (await baseOfWork(cwd, env, named));
-  const upload = sent && { node: sent.node, id: sent.id };
+  const upload = sent && { node: sent.node, id: sent.id, digest: (await noteOn(call, sent)).digest };
   return { target: { kind: "checkout" as const, base, upload }, title: `Review the work since ${base.branch}` };
 }

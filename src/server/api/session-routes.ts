@@ -16,6 +16,7 @@ import { withAgent } from "./agent-start.ts";
 import { type Call, callingSession, sessionNamed, visibleSessions } from "./context.ts";
 import { ownerAsked, pageInput, whoseInput, word } from "./paging.ts";
 import { route } from "./route.ts";
+import { noteOn } from "./upload-notes.ts";
 
 export const named = z.object({ name: z.string() });
 
@@ -101,7 +102,8 @@ export const sessionRoutes = {
     }),
     async handle(request, call) {
       const { hosts, principal, network } = call;
-      const sent = principal.kind === "person" ? request.sent : undefined;
+      const upload = principal.kind === "person" ? request.sent : undefined;
+      const sent = upload && { ...upload, workbench: (await noteOn(call, upload)).workbench };
       if (!sent && call.standpoint) throw onlyOnOwnMachine("A session with no upload");
       const startOn = async (host: Host) =>
         host.start({ principal, network }, await withAgent(call, host, { ...request, sent }));

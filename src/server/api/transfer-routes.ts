@@ -8,6 +8,7 @@ import { digestSchema, manifestSchema } from "../../workspace/sending/manifest.t
 import { type Call, sessionNamed } from "./context.ts";
 import { route } from "./route.ts";
 import { named, uploadAt } from "./session-routes.ts";
+import { noteUpload } from "./upload-notes.ts";
 
 export type UploadAt = z.output<typeof uploadAt>;
 
@@ -60,8 +61,9 @@ export const transferRoutes = {
     forSessions: false,
     remote: "member",
     input: uploadAt.extend({ manifest: manifestSchema }),
-    async handle({ node, id, manifest }, { hosts, principal: { owner } }) {
-      await (await hosts.sharedHost(node)).finishUpload({ owner, id }, manifest);
+    async handle({ node, id, manifest }, call) {
+      await (await call.hosts.sharedHost(node)).finishUpload({ owner: call.principal.owner, id }, manifest);
+      await noteUpload(call, { node, id }, manifest);
       return {};
     },
   }),

@@ -44,7 +44,8 @@ export function questionsOf(half: ControlHalf, node: NodeRecord, own: OwnSession
       return { ...opening, flags: { ...terms.flags, ...flags }, repositoryFile, onOwnMachine: true };
     const source = request.staging?.source;
     if (source) return { ...opening, workbench: workbenchOf(source, await remotesOf(source, place.env)) };
-    return { ...opening, repositoryFile: request.sent?.repositoryFile, sent: true };
+    const upload = request.sent;
+    return { ...opening, workbench: upload?.workbench, repositoryFile: upload?.repositoryFile, sent: true };
   }
 
   return {

@@ -2,8 +2,8 @@ import { existsSync, mkdtempSync, readFileSync, renameSync, statSync } from "nod
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { SessionRecord } from "../../store/sessions.ts";
+import { diskUse } from "../../workspace/disk-use.ts";
 import { ifPresent, removeFolder } from "../../workspace/files.ts";
-import { diskUse } from "../disk-use.ts";
 import { sourceOf } from "../folders.ts";
 import { CACHE_FOLDERS, LAST_USED } from "./caches.ts";
 import { projectFolder } from "./project.ts";

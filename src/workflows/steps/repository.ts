@@ -10,6 +10,7 @@ import { createProvider } from "../../providers/registry.ts";
 import { remotesOf } from "../../sessions/remotes.ts";
 import { borrow, objectFolders } from "../../workspace/borrow.ts";
 import { type Checkout, excludesFileOf, findCheckout, gitIn } from "../../workspace/checkout.ts";
+import { withBoundedMemory } from "../../workspace/confined-git.ts";
 import { ifPresent, removeFolder, writeSmallFiles } from "../../workspace/files.ts";
 import { rootWithoutCheckout } from "../../workspace/pinned.ts";
 import { configText, identityOf, portableSettings } from "../../workspace/settings.ts";
@@ -20,7 +21,7 @@ import type { RunRepository } from "./sessions.ts";
 
 /** Git on the run's own repository, which is bare, and has no setting but Purser's. */
 export function runGitOptions(run: Scene): GitOptions {
-  return bareGit(existingGitDir(run), run.origin.env);
+  return withBoundedMemory(bareGit(existingGitDir(run), run.origin.env));
 }
 
 /**

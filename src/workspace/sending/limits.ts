@@ -10,3 +10,8 @@ export const MOST_REFS = 1000;
 
 /** Of the files that one repository checks out. */
 export const LARGEST_CHECKOUT = 20 * 1024 ** 3;
+
+/** Of all that one member has sent to a node. An upload takes twice its size while it is unpacked. */
+export const MEMBERS_SHARE = 4 * LARGEST_UPLOAD;
+
+export const UPLOAD_KEPT_MS = 24 * 60 * 60_000;

@@ -1,7 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { appendFile, glob, mkdir, open, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { bareGit, type GitOptions, runGit, tryGit } from "../../git/run.ts";
@@ -10,19 +10,24 @@ import { printable } from "../../platform/text.ts";
 import { Turns } from "../../platform/turns.ts";
 import { hashFile } from "../apply/contents.ts";
 import { borrow, objectFolders } from "../borrow.ts";
+import { inJail } from "../confined-git.ts";
 import { ifPresent, removeFolder, writeJson, writeSmallFiles } from "../files.ts";
+import type { Jail } from "../jail.ts";
 import { revisionRange, tipsOf } from "../layout.ts";
 import { lfsObjectPath } from "../lfs.ts";
 import { configText } from "../settings.ts";
+import { MEMBERS_SHARE, UPLOAD_KEPT_MS } from "./limits.ts";
 import type { Manifest, SentRepository } from "./manifest.ts";
+import { Quota } from "./quota.ts";
 import { withRoom } from "./room.ts";
 
 const HOUR_MS = 60 * 60_000;
 const DAY_MS = 24 * HOUR_MS;
-const UPLOAD_KEPT_MS = DAY_MS;
 const STORE_KEPT_MS = 30 * DAY_MS;
 const MOST_KNOWN_COMMITS = 200;
 const MOST_PACKS = 20;
+/** What the folders and small files of an upload take, or of one repository in it. */
+const OVERHEAD_BYTES = 64 * 1024;
 const TIME_LIMIT_MS = 20 * 60_000;
 
 export interface UploadRef {
@@ -40,8 +45,10 @@ export interface Unpacked {
 /** By folder. */
 const turns = new Turns();
 
-export function gitOn(gitDir: string): GitOptions {
-  return { ...bareGit(gitDir, process.env), signal: AbortSignal.timeout(TIME_LIMIT_MS) };
+const removeInTurn = (folder: string) => turns.take(folder, () => removeFolder(folder));
+
+export function gitOn(gitDir: string, jail: Jail): GitOptions {
+  return { ...inJail(bareGit(gitDir, {}), jail, [gitDir]), signal: AbortSignal.timeout(TIME_LIMIT_MS) };
 }
 
 export function badUpload(reason: string): Failure {
@@ -55,11 +62,16 @@ export function badUpload(reason: string): Failure {
  */
 export class Uploads {
   readonly #root: string;
+  readonly #jail: Jail;
+  readonly #quota: Quota;
   #sweptAt = 0;
   #sweeping: NodeJS.Timeout | undefined;
 
-  constructor(dataFolder: string) {
+  constructor(dataFolder: string, jail: Jail, share = MEMBERS_SHARE) {
     this.#root = join(dataFolder, "uploads");
+    this.#jail = jail;
+    // An upload is charged during its own turn, so waiting for that would never end.
+    this.#quota = new Quota(share, (idle) => (basename(dirname(idle)) === "open" ? removeFolder : removeInTurn)(idle));
   }
 
   /** So that what has expired goes even if nobody sends more. A machine that has never had an upload keeps no timer. */
@@ -72,6 +84,7 @@ export class Uploads {
     const now = new Date();
     for (const store of stores) await ifPresent(utimes(this.#place(owner, "stores", store), now, now));
     if (Math.abs(Date.now() - this.#sweptAt) >= HOUR_MS) await this.#sweep();
+    await this.#quota.charge(this.#folderOf(owner), OVERHEAD_BYTES);
     const id = randomUUID();
     const folder = this.#place(owner, "open", id);
     await mkdir(folder, { recursive: true });
@@ -84,7 +97,7 @@ export class Uploads {
   async write(upload: UploadRef, at: number, bytes: Uint8Array): Promise<void> {
     await using file = await ifPresent(open(join(this.#folder(upload), "bytes"), "r+"));
     if (!file) throw noSuchUpload();
-    await withRoom(this.#root, bytes.length, async () => {
+    await this.#withRoom(upload, bytes.length, async () => {
       for (let done = 0; done < bytes.length; )
         done += (await file.write(bytes, done, undefined, at + done)).bytesWritten;
     }).catch(async (error: unknown) => {
@@ -110,14 +123,15 @@ export class Uploads {
         for (const [index, repository] of manifest.repositories.entries()) {
           const [store, gitDir] = [this.#place(upload.owner, "stores", repository.store), join(folder, `${index}`)];
           startRepository(gitDir, repository);
-          if (!repository.plain) await turns.take(store, () => takeHistory(store, gitDir, repository, next));
-          await takeSnapshot(gitDir, repository, next);
+          if (!repository.plain)
+            await turns.take(store, () => takeHistory(gitOn(store, this.#jail), gitDir, repository, next));
+          await takeSnapshot(gitOn(gitDir, this.#jail), repository, next);
         }
       };
       try {
         const { size } = await stat(file);
         if (size < bytesIn(manifest)) throw badUpload("some of it did not arrive");
-        await withRoom(folder, size, unpack);
+        await this.#withRoom(upload, size + manifest.repositories.length * OVERHEAD_BYTES, unpack);
       } catch (error) {
         await removeFolder(folder);
         throw error;
@@ -139,13 +153,23 @@ export class Uploads {
     return removeFolder(this.#folder(upload));
   }
 
+  async #withRoom(upload: UploadRef, bytes: number, write: () => Promise<void>): Promise<void> {
+    await ifPresent(utimes(this.#folder(upload), new Date(), new Date()));
+    await this.#quota.charge(this.#folderOf(upload.owner), bytes);
+    await withRoom(this.#root, bytes, write);
+  }
+
+  #folderOf(owner: string): string {
+    return join(this.#root, hash("sha256", owner).slice(0, 32));
+  }
+
   #folder({ owner, id }: UploadRef): string {
     return this.#place(owner, "open", id);
   }
 
   #place(owner: string, kind: "open" | "stores", name: string): string {
     if (!/^[0-9a-f-]+$/.test(name)) throw noSuchUpload();
-    return join(this.#root, hash("sha256", owner).slice(0, 32), kind, name);
+    return join(this.#folderOf(owner), kind, name);
   }
 
   /** Nothing here is anybody's only copy. */
@@ -165,7 +189,7 @@ function bytesIn({ repositories }: Manifest): number {
   return sizes.reduce((sum, bytes) => sum + bytes, 0);
 }
 
-function noSuchUpload(): Failure {
+export function noSuchUpload(): Failure {
   const message = "The work that was sent is no longer on the server.";
   return new Failure({ code: "no-such-upload", message, fix: "Run the command again." });
 }
@@ -174,7 +198,7 @@ async function removeUnused(folder: string, keptMs: number): Promise<void> {
   for (const name of (await ifPresent(readdir(folder))) ?? []) {
     const path = join(folder, name);
     const usedAt = (await ifPresent(stat(path)))?.mtimeMs ?? Infinity;
-    if (Date.now() - usedAt > keptMs) await turns.take(path, () => removeFolder(path));
+    if (Date.now() - usedAt > keptMs) await removeInTurn(path);
   }
 }
 
@@ -202,9 +226,9 @@ async function addPack(input: Readable, git: GitOptions): Promise<void> {
 
 type Next = (bytes: number) => Readable;
 
-async function takeHistory(store: string, gitDir: string, repository: SentRepository, next: Next): Promise<void> {
+async function takeHistory(git: GitOptions, gitDir: string, repository: SentRepository, next: Next): Promise<void> {
+  const store = git.cwd;
   startRepository(store, repository);
-  const git = gitOn(store);
   const [known, tips] = [await knownIn(store), tipsOf(repository.state)];
   if (repository.historyBytes > 0) await addPack(next(repository.historyBytes), git);
   const walk = [
@@ -226,13 +250,13 @@ async function takeHistory(store: string, gitDir: string, repository: SentReposi
   const packs = (await readdir(join(store, "objects/pack"))).filter((name) => name.endsWith(".pack"));
   if (packs.length > MOST_PACKS) await tryGit(["repack", "-dqn", "--geometric=2", "--no-write-bitmap-index"], git);
   const [objects = []] = await objectFolders(join(store, "objects"));
-  await borrow("keep the commits", join(gitDir, "objects"), objects, git.env);
+  await borrow("keep the commits", join(gitDir, "objects"), objects, process.env);
 }
 
-async function takeSnapshot(gitDir: string, { snapshotBytes, lfsObjects }: SentRepository, next: Next): Promise<void> {
-  if (snapshotBytes > 0) await addPack(next(snapshotBytes), gitOn(gitDir));
+async function takeSnapshot(git: GitOptions, { snapshotBytes, lfsObjects }: SentRepository, next: Next): Promise<void> {
+  if (snapshotBytes > 0) await addPack(next(snapshotBytes), git);
   for (const { id, bytes } of lfsObjects) {
-    const path = join(gitDir, "lfs", lfsObjectPath(id));
+    const path = join(git.cwd, "lfs", lfsObjectPath(id));
     await mkdir(dirname(path), { recursive: true });
     await pipeline(next(bytes), createWriteStream(path));
     if ((await hashFile(path)) !== id) throw badUpload(`the LFS object ${id} is corrupt`);
@@ -240,11 +264,11 @@ async function takeSnapshot(gitDir: string, { snapshotBytes, lfsObjects }: SentR
 }
 
 /** A pack of all that the outermost repository of an upload holds, less the uncommitted work that is only staged. */
-export function packOf({ manifest, gitDirs: [gitDir = ""] }: Unpacked): Readable {
+export function packOf({ manifest, gitDirs: [gitDir = ""] }: Unpacked, jail: Jail): Readable {
   const { state } = manifest.repositories[0] as SentRepository;
   const output = new PassThrough();
   const input = revisionRange([...tipsOf(state), state.tree], []);
   const args = ["pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset", "--missing=allow-any"];
-  runGit(args, { ...gitOn(gitDir), input, output }).catch((error) => output.destroy(error));
+  runGit(args, { ...gitOn(gitDir, jail), input, output }).catch((error) => output.destroy(error));
   return output;
 }

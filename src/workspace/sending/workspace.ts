@@ -2,30 +2,27 @@ import { createReadStream, createWriteStream, existsSync, readdirSync } from "no
 import { mkdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { type GitOptions, runGit, type Setting, tryGit } from "../../git/run.ts";
+import { bareGit, type GitOptions, runGit, type Setting } from "../../git/run.ts";
 import { type Environment, isWithin } from "../../platform/paths.ts";
-import { spellSize } from "../../platform/text.ts";
 import { borrow, objectFolders } from "../borrow.ts";
 import type { Checkout } from "../checkout.ts";
-import { type Destination, gitInCopy, setAside } from "../copy.ts";
+import { type Destination, setAside } from "../copy.ts";
 import { writeBaseline } from "../create.ts";
 import { mapFew, writeSmallFiles } from "../files.ts";
 import { writeTracker } from "../folder.ts";
+import type { Jail } from "../jail.ts";
 import { BORROWED, layoutOf, type Repository, type State, treesOf } from "../layout.ts";
 import { installLfsHooks, LARGEST_LFS_POINTER, LFS_POINTER, lfsObjectPath, linkLfsObjects } from "../lfs.ts";
 import { fromRaw, joinRaw, parentsOf, splitRaw, toRaw } from "../names.ts";
 import { isRealFolder, readStart } from "../no-follow.ts";
-import { checkOutPin, rootWithoutCheckout } from "../pinned.ts";
+import { checkOutPin, jailedGitInCopy, rootWithoutCheckout } from "../pinned.ts";
 import { configText, portableSettings, remotesOf, subsections, workbenchRemoteOf } from "../settings.ts";
 import type { Source } from "../source.ts";
 import { changeTime } from "../untouched.ts";
-import { LARGEST_CHECKOUT } from "./limits.ts";
 import type { Manifest, SentRepository } from "./manifest.ts";
+import { measureFiles } from "./measure.ts";
 import { withRoom } from "./room.ts";
 import { badUpload, gitOn, type Unpacked } from "./uploads.ts";
-
-/** What a file or a folder may take on a disk, beyond its content. */
-const ENTRY_BYTES = 4096;
 
 /** Built from the manifest's plain facts alone. It signs nothing, since a signing key is named by a program to run. */
 export function sourceOfUpload(id: string, { name, project, subfolder, identity, repositories }: Manifest): Source {
@@ -53,7 +50,7 @@ function checkoutOf({ objectFormat, settings }: SentRepository, root: string): C
 }
 
 /** Fills the empty folder `dir` with the user's checkout as it stood when it was sent. */
-export async function createWorkspaceFrom(dir: string, { manifest, gitDirs }: Unpacked, env: Environment) {
+export async function createWorkspaceFrom(dir: string, { manifest, gitDirs }: Unpacked, env: Environment, jail: Jail) {
   const began = changeTime(dir);
   const layout = layoutOf(dir);
   const repositories: Repository[] = [];
@@ -63,8 +60,8 @@ export async function createWorkspaceFrom(dir: string, { manifest, gitDirs }: Un
     const to = { id, tree: await makeFolder(layout.tree, path), borrowed: join(layout.borrowed, `${id}`) };
     if (readdirSync(to.tree).length > 0) throw badUpload(`${path} is both a repository and a folder of files`);
     const gitDir = gitDirs[id] as string;
-    const bytes = await measureFiles(sent.state, gitOn(gitDir));
-    await withRoom(dir, bytes, () => (plain ? fillFolder : fillCheckout)(sent, gitDir, to, env));
+    const bytes = await measureState(sent.state, gitOn(gitDir, jail));
+    await withRoom(dir, bytes, () => (plain ? fillFolder : fillCheckout)(sent, gitDir, to, env, jail));
     setAside(to, nestedIn(sent, manifest));
     repositories.push({ id, path, plain, origin: sent.state });
   }
@@ -88,37 +85,32 @@ function nestedIn(outer: SentRepository, { repositories }: Manifest): string[] {
   return inner.map(({ path }) => toRaw(`${relative(`/${outer.path}`, `/${path}`)}/`));
 }
 
-/** A few small objects can stand for any number of files, so those are counted before any is written. */
-async function measureFiles(state: State, git: GitOptions): Promise<number> {
-  let onDisk = 0;
-  for (const tree of new Set([...(state.commit ? [state.commit] : []), ...treesOf(state)])) {
-    const listed = await tryGit(["ls-tree", "-r", "-t", "-l", "-z", tree], git).catch(() => {
-      throw badUpload("it has too many files");
-    });
-    if (!listed.ok) throw badUpload(`its files cannot be listed (${listed.stderr})`);
-    let [bytes, entries] = [0, 0];
-    for (const [, size] of listed.stdout.toString("latin1").matchAll(/(?:^|\0)\d+ \w+ \w+ +(\d*)/g))
-      [bytes, entries] = [bytes + Number(size), entries + 1];
-    if (bytes > LARGEST_CHECKOUT) throw badUpload(`its files take more than ${spellSize(LARGEST_CHECKOUT)}`);
-    if (tree === state.tree) onDisk = bytes + entries * ENTRY_BYTES;
-  }
-  return onDisk;
+async function measureState(state: State, git: GitOptions): Promise<number> {
+  for (const tree of new Set([...(state.commit ? [state.commit] : []), ...treesOf(state)]))
+    if (tree !== state.tree) await measureFiles(tree, git, badUpload);
+  return measureFiles(state.tree, git, badUpload);
 }
 
-async function fillFolder({ state, excludes }: SentRepository, from: string, to: Destination, env: Environment) {
+async function fillFolder(
+  { state, excludes }: SentRepository,
+  from: string,
+  to: Destination,
+  env: Environment,
+  jail: Jail,
+) {
   writeTracker(to.borrowed);
   writeSmallFiles(to.borrowed, { "info/exclude": Buffer.from(excludes, "base64") });
   const [objects = []] = await objectFolders(join(from, "objects"));
   await borrow("copy the files", join(to.borrowed, "objects"), objects, env);
-  await runGit(["read-tree", "--reset", "-u", state.tree], gitInCopy(to, to.borrowed, env));
+  await runGit(["read-tree", "--reset", "-u", state.tree], jailedGitInCopy(to, to.borrowed, jail));
 }
 
-async function fillCheckout(sent: SentRepository, from: string, to: Destination, env: Environment) {
+async function fillCheckout(sent: SentRepository, from: string, to: Destination, env: Environment, jail: Jail) {
   const { branch, commit, refs, tree, index = tree } = sent.state;
   const gitDir = join(to.tree, ".git");
   const checkout = checkoutOf(sent, to.tree);
-  await checkOutPin({ gitDir: from, commit: undefined, refs }, checkout, to, env);
-  const git = gitInCopy(to, gitDir, env);
+  await checkOutPin({ gitDir: from, commit: undefined, refs }, checkout, to, env, jail);
+  const git = jailedGitInCopy(to, gitDir, jail);
   await runGit(["read-tree", "--reset", "-u", tree], { ...git, settings: [["checkout.workers", "0"]] });
   const settings: Setting[] = [["core.logAllRefUpdates", "true"], ...checkout.settings];
   writeSmallFiles(gitDir, {
@@ -131,7 +123,8 @@ async function fillCheckout(sent: SentRepository, from: string, to: Destination,
     await borrow("copy the LFS objects", store, [join(from, "lfs/objects")], env);
     await linkLfsObjects(store, `${BORROWED}/${to.id}/lfs`, join(gitDir, "lfs"));
     await replacePointers(store, git);
-    await installLfsHooks(git, gitDir);
+    // The jail may lack git-lfs. From a repository with no ref or index, it reads nothing that was sent.
+    await installLfsHooks(bareGit(from, env), gitDir);
   }
   if (index !== tree) await runGit(["read-tree", "--reset", index], git);
   if (!sent.partial) return;
