@@ -66,8 +66,9 @@ export async function ownApi<O extends Operation>(operation: O, input: Operation
 export async function apiIfRunning<O extends Operation>(
   operation: O,
   input: Operations[O]["input"],
+  signal?: AbortSignal,
 ): Promise<Output<O> | undefined> {
-  const sent = await send(operation, input, { anyBuild: true });
+  const sent = await send(operation, input, { anyBuild: true, signal });
   return sent && (outputOf(sent.reply) as Promise<Output<O>>);
 }
 
@@ -168,7 +169,10 @@ async function send(operation: string, input: object, extra: Extras = {}): Promi
     ...(!extra.own && actingHeader()),
     ...(insideSession ? {} : hostHeaders(extra.anyBuild)),
   };
-  const sent = await exchange(request({ ...line, socketPath: address.path, agent: false, headers }), body)
+  const sent = await exchange(
+    request({ ...line, socketPath: address.path, agent: false, headers, signal: extra.signal }),
+    body,
+  )
     .catch((error: unknown) =>
       NOT_LISTENING.includes(errnoOf(error) ?? "") ? undefined : Promise.reject(daemonLost()),
     )

@@ -70,6 +70,8 @@ export async function finish(child: ChildProcessWithoutNullStreams, streams: Str
     return { ok: code === 0, stdout: Buffer.concat(chunks), stderr: stderr.trim().replaceAll("\n", " ") };
   } finally {
     signal?.removeEventListener("abort", abort);
+    // Left to Node, this can come after the caller has begun to read the rest, and would pause it again.
+    if (input instanceof Readable) input.unpipe(child.stdin);
     child.kill("SIGKILL");
   }
 }

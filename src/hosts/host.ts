@@ -201,7 +201,7 @@ export interface Host extends Transfers {
   /** Takes the turn's calls, in place of any earlier taker, until the session ends. */
   takeReports(id: string, take: (call: ReportCall) => Promise<string>): Promise<void>;
 
-  /** Both outputs of a piped session must be read to their ends. They can be asked for once. */
+  /** A piped command is held up while either output is full. They can be asked for once. */
   readPipes(id: string): Promise<{ output: Readable; errors: Readable }>;
   writePipe(id: string, text: string): Promise<void>;
   kill(id: string): Promise<void>;

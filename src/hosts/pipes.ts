@@ -18,7 +18,7 @@ interface Outputs {
 
 /** The streams of the commands that workflows run, which go to the workflow and not to a console. */
 export class Pipes {
-  readonly #unread = new Map<string, Outputs>();
+  readonly #unread = new Map<string, { outputs: Outputs; taken(): void }>();
 
   steering({ takesInput, files = {} }: NonNullable<Start["piped"]>): Steering {
     return {
@@ -32,27 +32,28 @@ export class Pipes {
   }
 
   take(id: string): Outputs {
-    const outputs = this.#unread.get(id);
-    if (!outputs) throw cutOff("The command was ended before its output was asked for.");
+    const unread = this.#unread.get(id);
+    if (!unread) throw cutOff("The command was ended before its output was asked for.");
     this.#unread.delete(id);
-    return outputs;
+    unread.taken();
+    return unread.outputs;
   }
 
   #drive(id: string, process: MainProcess, takesInput: boolean): MainProcess {
     process.input.on("error", () => {});
     if (!takesInput) process.input.end();
     const outputs = { output: relay(process.output, process), errors: relay(process.errors, process) };
-    this.#unread.set(id, outputs);
+    const taken = Promise.withResolvers<void>();
+    this.#unread.set(id, { outputs, taken: taken.resolve });
     const giveUp = () => {
-      if (this.#unread.get(id) !== outputs) return;
+      if (this.#unread.get(id)?.outputs !== outputs) return;
       for (const stream of Object.values(this.take(id))) stream.destroy();
     };
     const overdue = setTimeout(giveUp, READER_WAIT_MS);
+    void taken.promise.then(() => clearTimeout(overdue));
     // A session's end closes its pipes, which may still hold output.
-    const exited = Promise.all(Object.values(outputs).map(whenClosed)).then(() => {
-      clearTimeout(overdue);
-      return process.exited;
-    });
+    const emptied = [process.output, process.errors].map(whenClosed);
+    const exited = Promise.all([taken.promise, ...emptied]).then(() => process.exited);
     return {
       ...{ ...process, exited, output: Readable.from([]), errors: Readable.from([]) },
       signal(name) {
@@ -63,15 +64,18 @@ export class Pipes {
   }
 }
 
-/** A reader that goes before the end takes the command with it. */
+/**
+ * A slow reader holds the command up, and one that goes before the end takes the command with it. None holds up the
+ * session's end: once the command has exited, the little that its pipe still holds is kept for the reader.
+ */
 function relay(from: Readable, process: MainProcess): Readable {
   const to = new PassThrough().on("error", () => {});
-  to.once("close", () => {
-    if (to.readableEnded) return;
-    from.resume();
-    process.kill();
-  });
+  to.once("close", () => to.readableEnded || process.kill());
   from.pipe(to, { end: false });
+  void process.exited.then(() => {
+    from.unpipe(to);
+    from.on("data", (chunk) => to.write(chunk)).resume();
+  });
   void whenClosed(from).then(() => to.end());
   return to;
 }

@@ -24,7 +24,7 @@ import { openPort, type Port } from "./team/socket.ts";
 const IDLE_EXIT_MS = 30 * 60 * 1000;
 const FAREWELL_MS = 3000;
 
-/** Whatever a server has not finished by then is treated as after a crash, which loses nothing. */
+/** Whatever is not finished by then is treated as after a crash, which loses nothing. */
 const LONGEST_FAREWELL_MS = 25_000;
 
 /** The sticky bit, as on /tmp. */
@@ -47,7 +47,7 @@ async function serve(paths: Paths, log: pino.Logger, port: Port | undefined): Pr
     if (leaving) return;
     leaving = true;
     log.info("stopping");
-    if (port) setTimeout(giveUp, port.serving.drainMs + LONGEST_FAREWELL_MS, new Error("it took too long"));
+    setTimeout(giveUp, (port?.serving.drainMs ?? 0) + LONGEST_FAREWELL_MS, new Error("it took too long"));
     await windDown().catch(giveUp);
   }
 

@@ -17,7 +17,7 @@ export interface Script {
   kept?: boolean;
   /** Written before anything runs, by path from the root of the workspace. */
   files?: Record<string, string>;
-  /** It must read both outputs to their ends. */
+  /** The command is held up while either output is left unread. */
   read(running: Running): Promise<unknown>;
 }
 
