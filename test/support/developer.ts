@@ -34,6 +34,7 @@ export function developer({ name = "developer", env: extra = {} }: { name?: stri
     GIT_SSL_CAINFO: testAuthority.file,
     SSL_CERT_FILE: testAuthority.file,
     GIT_CONFIG_NOSYSTEM: "1",
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
     ...extra,
   };
   const path = (relative: string) => resolve(home, relative);

@@ -1,10 +1,11 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, writeFileSync } from "node:fs";
 import http, { type IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
 import { cleanUp } from "./clean-up.ts";
 import { forwardTo, serve } from "./front.ts";
+import { madeOnce } from "./made-once.ts";
 import { requirePeer } from "./peers.ts";
 import { freePort, outputOf, run, start } from "./processes.ts";
 
@@ -33,7 +34,10 @@ DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
-PASSWORD_HASH_ALGO = pbkdf2_v1
+PASSWORD_HASH_ALGO = pbkdf2$1$32
+[queue]
+; The default kind polls, as seldom as every two seconds.
+TYPE = channel
 [webhook]
 ALLOWED_HOST_LIST = loopback
 [cron.update_checker]
@@ -43,16 +47,27 @@ LEVEL = Warn
 `;
 }
 
-async function startServer(host: string): Promise<number> {
-  const folder = mkdtempSync("/tmp/gitea-");
-  const port = await freePort();
+/** Writes the settings into `folder`, and gives the way to run Gitea there. */
+function giteaIn(folder: string, host: string, port: number) {
   writeFileSync(join(folder, "app.ini"), settings(host, port, folder));
   const gitea = [requirePeer("gitea"), "--config", join(folder, "app.ini"), "--work-path", folder];
-  const options = { cwd: folder, env: { PATH: process.env.PATH, HOME: folder } };
+  // Each push starts Gitea again for every hook, and those are over before they need to collect garbage.
+  const env = { PATH: process.env.PATH, HOME: folder, GOGC: "off", GOMEMLIMIT: "400MiB" };
+  return { gitea, options: { cwd: folder, env } };
+}
 
+async function makeDatabase(folder: string): Promise<void> {
+  const { gitea, options } = giteaIn(folder, "unused.test", 3000);
   await outputOf(run([...gitea, "migrate"], options));
   const admin = ["--admin", "--username", "operator", "--password", PASSWORD, "--email", "operator@example.com"];
   await outputOf(run([...gitea, "admin", "user", "create", ...admin, "--must-change-password=false"], options));
+}
+
+async function startServer(host: string): Promise<number> {
+  const folder = mkdtempSync("/tmp/gitea-");
+  cpSync(join(await madeOnce("gitea", makeDatabase), "data"), join(folder, "data"), { recursive: true });
+  const port = await freePort();
+  const { gitea, options } = giteaIn(folder, host, port);
   const server = start([...gitea, "web"], options);
   cleanUp(() => server.child.kill("SIGKILL"));
   const answers = async () => {

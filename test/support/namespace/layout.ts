@@ -19,5 +19,7 @@ export function stagedPaths(stage = process.env.PURSER_TEST_STAGE) {
     buildErrors: join(stage, "build-errors"),
     /** A copy of the checkout's files, without those that git ignores. */
     source: join(stage, "source"),
+    /** The one folder that every file can write to, for what is slow to make and the same for all. */
+    shared: join(stage, "shared"),
   };
 }

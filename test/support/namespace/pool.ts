@@ -55,6 +55,8 @@ function createPoolWorker(options: PoolOptions): PoolWorker {
       ...Object.fromEntries(Object.entries(options.env).filter(([key]) => /^(VITEST|CI$|(NO|FORCE)_COLOR$)/.test(key))),
       PATH: [...new Set([stagedPaths(stage).bin, ...PEER_PATH, ...toolFolders, ...SYSTEM_PATH])].join(":"),
       HOME: home,
+      // Benchmarks leave Purser to find its own.
+      NODE_COMPILE_CACHE: options.project.name === "e2e" ? join(stagedPaths(stage).shared, "compile-cache") : undefined,
       PURSER_TEST_STAGE: stage,
       PURSER_TEST_PEERS: PEER_CACHE,
       PURSER_TEST_SHOTS: shots[0],

@@ -1,9 +1,24 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join, relative } from "node:path";
 import type { TestProject } from "vitest/node";
 import { bundle } from "../../../scripts/bundle.ts";
+import { makeWhole } from "../made-once.ts";
 import { CHECKOUT, stagedPaths } from "./layout.ts";
+
+const BUILDS = join(CHECKOUT, "node_modules/.cache/purser-builds");
+const NOT_BUILT = /^(test|bench|docs)\/|\.test\.ts$/;
 
 /** Gives this run a build of its own, so that edits and builds in the checkout cannot disturb it. */
 export default async function stage(project: TestProject) {
@@ -11,18 +26,39 @@ export default async function stage(project: TestProject) {
   const paths = stagedPaths(folder);
 
   const listing = ["-c", `safe.directory=${CHECKOUT}`, "ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-  for (const file of execFileSync("git", listing, { cwd: CHECKOUT, encoding: "utf8" }).split("\0")) {
-    if (file && existsSync(join(CHECKOUT, file))) cpSync(join(CHECKOUT, file), join(paths.source, file));
-  }
+  const files = execFileSync("git", listing, { cwd: CHECKOUT, encoding: "utf8" })
+    .split("\0")
+    .filter((file) => file && existsSync(join(CHECKOUT, file)));
+  for (const file of files) cpSync(join(CHECKOUT, file), join(paths.source, file));
 
   for (const part of ["bin", "package.json"])
     cpSync(join(CHECKOUT, part), join(paths.package, part), { recursive: true });
   mkdirSync(paths.bin);
   symlinkSync(relative(paths.bin, join(paths.package, "bin/purser.cjs")), join(paths.bin, "purser"));
   // A broken build fails the tests that run Purser, and leaves those of the fakes alone.
-  await bundle(CHECKOUT, join(paths.package, "dist")).catch((error) => writeFileSync(paths.buildErrors, error.message));
+  await build(files, join(paths.package, "dist")).catch((error) => writeFileSync(paths.buildErrors, error.message));
 
   execFileSync("chmod", ["-R", "a+rX", folder]);
+  mkdirSync(paths.shared);
+  chmodSync(paths.shared, 0o777);
   project.provide("stage", folder);
   return () => rmSync(folder, { recursive: true });
+}
+
+/** The last build is kept, so a run after an edit to the tests alone does not wait for another. */
+async function build(files: string[], out: string): Promise<void> {
+  const before = digestOf(files);
+  const kept = join(BUILDS, before);
+  if (existsSync(kept)) return cpSync(kept, out, { recursive: true });
+  await bundle(CHECKOUT, out);
+  if (digestOf(files) !== before) return;
+  rmSync(BUILDS, { recursive: true, force: true });
+  await makeWhole(kept, (folder) => cpSync(out, folder, { recursive: true }));
+}
+
+function digestOf(files: string[]): string {
+  const hash = createHash("sha256");
+  for (const file of files.filter((each) => !NOT_BUILT.test(each)))
+    hash.update(`${file}\0`).update(readFileSync(join(CHECKOUT, file)));
+  return hash.digest("hex");
 }
