@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { WHOLE_ID } from "../git/object-id.ts";
 import { CHECK_STATES, type Evidence, MERGE_STATES, REVIEW_DECISIONS, REVIEW_STATES } from "../roles/evidence.ts";
 import { MERGE_METHODS } from "../roles/forge.ts";
 
@@ -24,7 +25,7 @@ const change = z.object({
   author: z.object({ login: omittable(text), isBot: z.boolean() }),
   state: z.enum(["open", "closed", "merged"]),
   draft: z.boolean(),
-  head: z.object({ path: omittable(name), branch: text, commit: z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/) }),
+  head: z.object({ path: omittable(name), branch: text, commit: z.string().regex(WHOLE_ID) }),
   base: z.object({ branch: name }),
   labels: z.array(text),
   pendingMerge: omittable(z.enum(["queued", "auto-merge"])),

@@ -14,7 +14,7 @@ import { judgeComments, judgePurserReview, judgeThreads } from "./rules/feedback
 import { judgeNotOpen, judgeState } from "./rules/state.ts";
 import type { Verdict } from "./verdict.ts";
 
-export type { Reason, Verdict } from "./verdict.ts";
+export type { Verdict } from "./verdict.ts";
 
 export interface Circumstances {
   /** No person approves this head, so more is demanded of it. */

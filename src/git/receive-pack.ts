@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { Failure } from "../platform/failure.ts";
 import { printable, shorten } from "../platform/text.ts";
+import { OBJECT_ID } from "./object-id.ts";
 import { FLUSH, inBand, lineOf, malformedGit, packet, readSection } from "./pkt-line.ts";
 import { isRefName } from "./ref-name.ts";
 
@@ -19,7 +20,6 @@ export interface PushRequest {
   end: number;
 }
 
-const OBJECT_ID = "[0-9a-f]{40}(?:[0-9a-f]{24})?";
 const COMMAND = new RegExp(`^(${OBJECT_ID}) (${OBJECT_ID}) (.+)$`, "s");
 const SHALLOW = new RegExp(`^shallow ${OBJECT_ID}$`);
 

@@ -1,14 +1,14 @@
 import { Failure } from "../platform/failure.ts";
+import { OBJECT_ID } from "./object-id.ts";
 
-const ID = "[0-9a-f]{40}(?:[0-9a-f]{24})?";
 const PERSON = "([^<>\\n]*) <([^<>\\n]*)> \\d+ [+-]\\d{4}";
 
 // The whole header is matched, so nothing in it can be read as a second committer. A merge of a signed tag quotes that
 // tag in indented lines.
 const COMMIT = new RegExp(
-  `^tree (${ID})\\n(?:parent ${ID}\\n)*author ${PERSON}\\ncommitter ${PERSON}\\n(?:encoding [\\w.-]+\\n)?(?:mergetag .*\\n(?: .*\\n)*)*\\n(.*)`,
+  `^tree (${OBJECT_ID})\\n(?:parent ${OBJECT_ID}\\n)*author ${PERSON}\\ncommitter ${PERSON}\\n(?:encoding [\\w.-]+\\n)?(?:mergetag .*\\n(?: .*\\n)*)*\\n(.*)`,
 );
-const TAG = new RegExp(`^object (${ID})\\ntype (?:commit|tag|tree|blob)\\ntag (\\S+)\\ntagger ${PERSON}\\n\\n`);
+const TAG = new RegExp(`^object (${OBJECT_ID})\\ntype (?:commit|tag|tree|blob)\\ntag (\\S+)\\ntagger ${PERSON}\\n\\n`);
 
 export interface Signable {
   kind: "commit" | "tag";

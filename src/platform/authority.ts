@@ -21,6 +21,13 @@ export function parseAuthority(text: string): { host: string; port?: number } | 
   return port >= 1 && port <= 65535 ? { host, port } : undefined;
 }
 
+/** Reads a service's address as people type it: with or without `https://`, a port, a path and a last slash. */
+export function parseServiceAddress(text: string): { host: string; port?: number; path: string } | undefined {
+  const [, written = "", path = ""] = /^(?:https:\/\/)?([^/]*)(.*?)\/*$/is.exec(text.trim()) ?? [];
+  const authority = parseAuthority(written);
+  return authority && /^(\/[\w~-][\w.~-]*)*$/.test(path) ? { ...authority, path } : undefined;
+}
+
 /** The host, with its port unless that is 443. */
 export function authorityOf({ host, port }: { host: string; port?: number }): string {
   return port === undefined || port === HTTPS_PORT ? host : `${host}:${port}`;

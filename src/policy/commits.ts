@@ -1,3 +1,4 @@
+import { shortId } from "../git/object-id.ts";
 import type { RefUpdate } from "./actions.ts";
 import { branchOf } from "./branches.ts";
 import type { Grant } from "./grant.ts";
@@ -28,7 +29,7 @@ export function decideCommits(grant: Grant, update: RefUpdate, changes: BranchCh
     ];
   }
   const { ciFiles = [], dropped = [] } = update.findings ?? {};
-  const shortIds = dropped.map((id) => id.slice(0, 10));
+  const shortIds = dropped.map(shortId);
   return [
     ...(ciFiles.length > 0 ? [ask("change-ci", needsApproval(`change CI definitions (${some(ciFiles)})`))] : []),
     ...(dropped.length > 0

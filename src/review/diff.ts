@@ -3,7 +3,7 @@ import { LINES_ABOVE } from "./diff-hunks.ts";
 import { DiffParser } from "./diff-parser.ts";
 import type { Diff } from "./diff-types.ts";
 
-export type { Diff, DiffFile, DiffLine, Hunk } from "./diff-types.ts";
+export type { Diff, DiffFile } from "./diff-types.ts";
 
 /**
  * Plumbing reads few settings, and these flags overrule the rest: nothing in a repository can name a program or hide a

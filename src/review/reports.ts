@@ -82,4 +82,3 @@ export type CommandReport = z.output<typeof commandReport>;
 export type FindingReport = z.output<typeof findingReport>;
 export type ProbeReport = z.output<typeof probeReport>;
 export type EarlierReport = z.output<typeof earlierReport>;
-export type ConclusionReport = z.output<typeof conclusionReport>;

@@ -82,9 +82,6 @@ export interface ModelChoice {
   baseUrls: BaseUrls;
 }
 
-/** Throws a `Failure` that names the missing key, host, model or protocol, and the command that sets it. */
-export type ResolveModel = (wanted: ModelWanted) => Promise<ModelChoice>;
-
 export function protocolsOf(baseUrls: BaseUrls): Protocol[] {
   return PROTOCOLS.filter((protocol) => baseUrls[protocol] !== undefined);
 }

@@ -1,28 +1,17 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { setTimeout as pause } from "node:timers/promises";
-import { Failure, messageOf } from "../platform/failure.ts";
+import { Failure } from "../platform/failure.ts";
+import { type FileLock, tryFileLock } from "../platform/file-lock.ts";
 import { DAEMON_SOCKET, socketAddress } from "../platform/local-socket.ts";
 
 const PATIENCE_MS = 60_000;
 
-/** SQLite supplies a lock that works on every system and goes with its process, however that ends. */
-export function tryLock(dataFolder: string): DatabaseSync | undefined {
-  const lock = new DatabaseSync(join(dataFolder, "daemon.lock"));
-  try {
-    lock.exec("pragma journal_mode = memory; begin exclusive");
-    return lock;
-  } catch (error) {
-    lock.close();
-    if (!messageOf(error).includes("locked")) throw error;
-    return undefined;
-  }
-}
+export const tryLock = (dataFolder: string) => tryFileLock(join(dataFolder, "daemon.lock"));
 
 /** Makes this process the one daemon for `dataFolder`, or returns undefined once another is serving. */
-export async function takeDaemonLock(dataFolder: string): Promise<DatabaseSync | undefined> {
+export async function takeDaemonLock(dataFolder: string): Promise<FileLock | undefined> {
   // Whoever holds it may be starting, or on its way out.
   for (
     const deadline = performance.now() + PATIENCE_MS;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { shortId } from "../git/object-id.ts";
 import { type GitOptions, gitText, runGit, tryGit } from "../git/run.ts";
 import { Failure } from "../platform/failure.ts";
 import { printable, shellQuote } from "../platform/text.ts";
@@ -96,7 +97,7 @@ export class Bench {
       if ((await gitText(["diff-tree", "--cc", "--no-commit-id", id], this.git)).trim() === "") continue;
       throw new Failure({
         code: "restack-by-hand",
-        message: `The merge commit ${id.slice(0, 10)} on ${refOf(rebase)} has edits of its own, which a rebase would lose.`,
+        message: `The merge commit ${shortId(id)} on ${refOf(rebase)} has edits of its own, which a rebase would lose.`,
         fix: "Nothing was pushed. Merge its base into that branch yourself, or rebase it, and push.",
       });
     }

@@ -5,6 +5,7 @@ import type { JudgedStack } from "../broker/stack/judge.ts";
 import { type MergeOutline, type StackAsk, wantedIn } from "../broker/stack/plan.ts";
 import type { Layer } from "../broker/stack/survey.ts";
 import type { Verdict } from "../gate/verdict.ts";
+import { shortId } from "../git/object-id.ts";
 import { Failure, type Problem } from "../platform/failure.ts";
 import { refOf, refsOf } from "../roles/numbering.ts";
 import { openClone } from "./clone.ts";
@@ -193,7 +194,7 @@ class Climb {
     // The driver asks about a head that the forge has rebased, but --yes must not answer for one that nobody has seen.
     if (this.#plan.native && !this.#hands.approvesUnseen) this.#heads.set(number, head);
     if (head !== this.#heads.get(number))
-      throw new Failure(changedSinceApproval(layer, `its head moved to ${head.slice(0, 10)}`));
+      throw new Failure(changedSinceApproval(layer, `its head moved to ${shortId(head)}`));
     if (base !== undefined && base !== branch)
       throw new Failure(changedSinceApproval(layer, `it is based on ${base}, not ${branch}`));
   }

@@ -93,17 +93,3 @@ export function Segmented<T extends string>(props: {
     </div>
   );
 }
-
-export function Switch(props: { label: string; on: boolean; disabled?: boolean; onChange(on: boolean): void }) {
-  return (
-    <button
-      type="button"
-      role="switch"
-      className="switch"
-      aria-label={props.label}
-      aria-checked={props.on}
-      disabled={props.disabled}
-      onClick={() => props.onChange(!props.on)}
-    />
-  );
-}

@@ -8,7 +8,7 @@ export { AsTyped, CodeBlock, Command, CopyButton } from "./code.tsx";
 export { commandLine } from "./command-line.ts";
 export { costOf } from "./cost.ts";
 export { ConfirmButton, Dialog } from "./dialog.tsx";
-export { Field, Form, SearchBox, Segmented, Switch } from "./form.tsx";
+export { Field, Form, SearchBox, Segmented } from "./form.tsx";
 export { capitalised, compact, duration, money, plural } from "./format.ts";
 export { ExternalLink, Link, useGo } from "./link.tsx";
 export { Markdown } from "./markdown.tsx";

@@ -1,3 +1,4 @@
+import { shortId } from "../../git/object-id.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Evidence } from "../../roles/evidence.ts";
 import type { MergeMethod, Numbered } from "../../roles/forge.ts";
@@ -110,7 +111,7 @@ export function effectOf(connection: string, order: Order): Effect {
 /** How the change is no longer the one that was ordered, if it is not. */
 export function departure(order: Order, { change, merging }: Evidence): string | undefined {
   if (change.state === "closed") return "it is closed";
-  if (change.head.commit !== order.head) return `its head moved to ${change.head.commit.slice(0, 10)}`;
+  if (change.head.commit !== order.head) return `its head moved to ${shortId(change.head.commit)}`;
   if (change.base.branch !== order.base) return `it was retargeted to ${change.base.branch}`;
   if (change.title !== order.changeTitle) return "its title changed";
   if (!merging.methods.includes(order.method)) return `the ${order.method} method is no longer allowed`;

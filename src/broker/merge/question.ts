@@ -1,3 +1,4 @@
+import { shortId } from "../../git/object-id.ts";
 import type { Forge } from "../../roles/forge.ts";
 import { nameOf } from "../../roles/numbering.ts";
 import { APPROVAL_LASTS_MS, type Question } from "../approvals.ts";
@@ -22,7 +23,7 @@ export function mergeQuestion(connection: string, order: Order, diff?: string): 
   const { change, head, base, method } = order;
   const verb = method === "merge" ? "merge" : `${method} and merge`;
   return {
-    summary: `${verb} ${nameOf(change)} at ${head.slice(0, 10)} into ${base}: ${order.changeTitle}`,
+    summary: `${verb} ${nameOf(change)} at ${shortId(head)} into ${base}: ${order.changeTitle}`,
     effects: [effectOf(connection, order)],
     detail: diff ?? `The diff is at ${order.url}`,
     lastsMs: lastsFor(order),

@@ -1,3 +1,4 @@
+import { shortId } from "../../git/object-id.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import { gistOf } from "../../review/render/words.ts";
 import type { Entry, Report } from "../../workflows/delivery/logbook.ts";
@@ -36,7 +37,7 @@ export function linesOf({ text, url }: Entry): string[] {
 function commandLines({ command, commit, exitCode, output }: Report["ran"][number]): string[] {
   const ending = exitCode === null ? "did not finish" : `exit ${exitCode}`;
   const gist = output.trim() ? [gistOf(output, ROOM_FOR_OUTPUT)] : [];
-  return linesOf({ text: [`${printable(command)}: ${ending} at ${commit.slice(0, 10)}`, ...gist].join("\n") });
+  return linesOf({ text: [`${printable(command)}: ${ending} at ${shortId(commit)}`, ...gist].join("\n") });
 }
 
 type Section = [name: string, lines: string[]];

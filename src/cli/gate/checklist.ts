@@ -1,4 +1,5 @@
 import type { Note, Reason, Verdict } from "../../gate/verdict.ts";
+import { shortId } from "../../git/object-id.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import { nameOf } from "../../roles/numbering.ts";
 import { styled } from "../output.ts";
@@ -41,7 +42,7 @@ export function checklist({ verdict, head, change, reasons, notes, satisfied }: 
   const heading = styled([colour, "bold"], word);
   return [
     change ? `${heading}  ${plain(nameOf(change))}  ${printable(shorten(change.title, 80))}` : heading,
-    ...(change ? [styled("dim", printable(`${head.slice(0, 10)} into ${change.base}  ${change.url}`))] : []),
+    ...(change ? [styled("dim", printable(`${shortId(head)} into ${change.base}  ${change.url}`))] : []),
     "",
     ...reasonLines(reasons),
     ...satisfied.map((phrase) => `  ${styled("green", "✓")} ${plain(phrase)}`),

@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { canBecomeReady, onlyConflicts } from "../../gate/prospects.ts";
 import type { Verdict } from "../../gate/verdict.ts";
+import { shortId } from "../../git/object-id.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import { isPassingTrouble } from "../../roles/forge.ts";
 import type { Judged, Subject } from "./subject.ts";
@@ -32,7 +33,7 @@ function progressOf({ head, checks, reasons }: Verdict): string {
     pending.length > 0
       ? `${checks.length - pending.length} of ${checks.length} checks done; waiting for ${pending.join(", ")}`
       : (reasons.find(({ waitsFor }) => waitsFor === "forge")?.message ?? "seeing whether the conflict lasts");
-  return printable(`${head.slice(0, 10)}: ${shorten(text, 140)}`);
+  return printable(`${shortId(head)}: ${shorten(text, 140)}`);
 }
 
 /** Follows a change for as long as the forge is all that it waits for. `tell` gets each line of progress once. */

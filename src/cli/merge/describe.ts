@@ -1,4 +1,5 @@
 import type { MergeReport } from "../../broker/merge/report.ts";
+import { shortId } from "../../git/object-id.ts";
 import { printable } from "../../platform/text.ts";
 import { nameOf } from "../../roles/numbering.ts";
 import { describeEffect } from "../approvals/describe.ts";
@@ -11,7 +12,7 @@ const MARKS = { done: ["green", "✓"], skipped: ["dim", "-"], failed: ["red", "
 export function describeMerge(report: MergeReport): string[] {
   const { outcome, change, head, base, verdict, problem, effect, followUps = [] } = report;
   const name = printable(nameOf(change));
-  const into = printable(`at ${head.slice(0, 10)} into ${base}`);
+  const into = printable(`at ${shortId(head)} into ${base}`);
   const trouble = problem ? [printable(problem.message), printable(problem.fix)] : [];
   switch (outcome) {
     case "planned":
@@ -28,7 +29,7 @@ export function describeMerge(report: MergeReport): string[] {
       );
       const partial = followUps.some((step) => step.outcome === "failed" || step.outcome === "unknown");
       return [
-        `${styled("green", "Merged")} ${name} ${into}${report.mergeCommit ? `, as ${report.mergeCommit.slice(0, 10)}` : ""}.`,
+        `${styled("green", "Merged")} ${name} ${into}${report.mergeCommit ? `, as ${shortId(report.mergeCommit)}` : ""}.`,
         ...steps,
         ...(partial
           ? [`Not all that follows a merge was done. purser merge ${name} again does only what is missing.`]

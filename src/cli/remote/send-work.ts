@@ -1,5 +1,6 @@
 import { open } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { WHOLE_ID } from "../../git/object-id.ts";
 import { parseRemoteUrl } from "../../git/remote-url.ts";
 import type { Setting } from "../../git/run.ts";
 import { spellSize } from "../../platform/text.ts";
@@ -56,7 +57,7 @@ export function sendWork(
 }
 
 /** They become git's input here, so they must be nothing else. */
-const commitIdsIn = (ids: string[] = []) => ids.filter((id) => /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(id));
+const commitIdsIn = (ids: string[] = []) => ids.filter((id) => WHOLE_ID.test(id));
 
 async function sendParts({ root }: Source, upload: UploadAt, parts: Part[]): Promise<void> {
   let total = 0;

@@ -1,4 +1,5 @@
 import { setFlagsFromString } from "node:v8";
+import { shortId } from "../../git/object-id.ts";
 import { reveal } from "../../platform/reveal.ts";
 import { findBase } from "../../review/diff-base.ts";
 import { workingDiff } from "../../review/diff-local.ts";
@@ -50,7 +51,7 @@ function describeDependency({ name, change, from, to, path }: ChangedDependency)
 }
 
 function describe({ base, probes, read, leftOut, symbols, dependencies }: Plan): string[] {
-  const since = `since ${reveal(base.name)} (${base.commit.slice(0, 7)})`;
+  const since = `since ${reveal(base.name)} (${shortId(base.commit)})`;
   const files = read.length + leftOut.length;
   if (files === 0) return [`Nothing has changed ${since}. To compare with something else, use --base REV.`];
   const fired = probes.length === 0 ? "No probe fires" : `${count(probes.length, "probe")} to answer`;

@@ -1,4 +1,5 @@
 import type { JudgedStack } from "../../broker/stack/judge.ts";
+import { shortId } from "../../git/object-id.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import { refOf, refsOf } from "../../roles/numbering.ts";
 import type { StackMergeReport } from "../../stacks/merge.ts";
@@ -12,7 +13,6 @@ import { styled, table } from "../output.ts";
 
 const COLOURS = { ready: "green", blocked: "red", unknown: "yellow" } as const;
 
-const short = (commit: string) => commit.slice(0, 10);
 const aside = (text: string) => `      ${styled("dim", printable(text))}`;
 const listed = (numbers: number[], sign: Move["sign"]) => refsOf(numbers.map((number) => ({ number, sign })));
 
@@ -23,7 +23,7 @@ export function describeStack(stack: JudgedStack): string[] {
       `${layer.number === named ? "›" : " "} ${refOf(layer)}`,
       standingOf(layer),
       layer.head.path === path ? layer.head.branch : `${layer.head.path ?? "a deleted fork"}:${layer.head.branch}`,
-      short(layer.head.commit),
+      shortId(layer.head.commit),
       shorten(layer.title, 60),
     ]),
     (cell, row, column) =>
@@ -44,7 +44,7 @@ export function describeStack(stack: JudgedStack): string[] {
 function moveLines(move: Move): string[] {
   const { branch, from, to, onto } = move;
   return [
-    printable(`  ${refOf(move)}  ${branch}  ${short(from)} → ${short(to)}  onto ${onto}`),
+    printable(`  ${refOf(move)}  ${branch}  ${shortId(from)} → ${shortId(to)}  onto ${onto}`),
     ...remarksOnMove(move).map(aside),
     ...adviceOn(move).map((advice) => `      ${printable(advice)}`),
   ];

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { Failure } from "../../platform/failure.ts";
+import { tryFileLock } from "../../platform/file-lock.ts";
 import type { Paths } from "../../platform/paths.ts";
 import { writeTextFile } from "../setup/files.ts";
 import { type Installation, installationAt, replaceFolder } from "./installation.ts";
@@ -39,14 +39,11 @@ export function forgetWayBack(paths: Paths): void {
   rmSync(recordFile(paths), { force: true });
 }
 
-/** Runs `work` while no other update or rollback does. The lock goes with its process, however that ends. */
+/** Runs `work` while no other update or rollback does. */
 export async function alone<T>({ data }: Paths, work: () => Promise<T>): Promise<T> {
   mkdirSync(join(data, "update"), { recursive: true, mode: 0o700 });
-  const lock = new DatabaseSync(join(data, "update", "lock"));
-  try {
-    lock.exec("begin exclusive");
-  } catch {
+  const lock = tryFileLock(join(data, "update", "lock"));
+  if (!lock)
     throw new Failure({ code: "update-running", message: "Another update is under way.", fix: "Let it finish." });
-  }
   return work().finally(() => lock.close());
 }

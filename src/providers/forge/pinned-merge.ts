@@ -1,8 +1,7 @@
+import { WHOLE_ID } from "../../git/object-id.ts";
 import { ForgeFailure, type ForgeReads, type ForgeWrites } from "../../roles/forge.ts";
 import { refOf } from "../../roles/numbering.ts";
 import { headMoved } from "./failures.ts";
-
-export const COMMIT_ID = /^(?:[\da-f]{40}|[\da-f]{64})$/;
 
 export function cannotMerge(code: string, message: string, fix: string): ForgeFailure {
   return new ForgeFailure({ code, message, fix }, "permanent");
@@ -15,7 +14,7 @@ export function cannotMerge(code: string, message: string, fix: string): ForgeFa
 export function pinned(read: ForgeReads["change"], merge: ForgeWrites["merge"]): ForgeWrites["merge"] {
   return async (change, order) => {
     // Forges take an empty head to mean any.
-    if (!COMMIT_ID.test(order.head)) {
+    if (!WHOLE_ID.test(order.head)) {
       const message = `The merge of ${refOf(change)} names no whole commit id to pin it to.`;
       throw cannotMerge("merge-unpinned", message, "Give the head's full id.");
     }

@@ -1,8 +1,8 @@
+import { WHOLE_ID } from "../../git/object-id.ts";
 import type { Failure } from "../../platform/failure.ts";
 import { MERGE_METHODS } from "../../roles/forge.ts";
 import type { MergeRequest, OwnReply } from "../../roles/provider.ts";
 import { quoted } from "../rest/refusals.ts";
-import { COMMIT_ID } from "./pinned-merge.ts";
 
 type Text = string | null | undefined;
 
@@ -29,7 +29,7 @@ export function termsOf(
     throw refuse(`Purser does not merge by ${quoted(wishes.method)}`, `Use one of: ${MERGE_METHODS.join(", ")}.`);
   }
   const head = wishes.head?.toLowerCase() || undefined;
-  if (head && !COMMIT_ID.test(head))
+  if (head && !WHOLE_ID.test(head))
     throw refuse(`${quoted(head)} is not a whole commit id`, "Give the head's full id.");
   // An empty message is a wish too: it keeps the forge from writing its own.
   return { head, method, title: wishes.title || undefined, message: wishes.message ?? undefined };

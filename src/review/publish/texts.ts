@@ -1,8 +1,9 @@
 import { counted } from "../../gate/findings.ts";
+import { shortId } from "../../git/object-id.ts";
 import type { CommentStyle, InlineComment } from "../../roles/forge.ts";
 import type { Batch, Book, Entry } from "../ledger/entries.ts";
 import { inState, reportOf } from "../ledger/passes.ts";
-import { effortOf, exitOf, gistOf, labelOf, placeOf, short, verdictOf } from "../render/words.ts";
+import { effortOf, exitOf, gistOf, labelOf, placeOf, verdictOf } from "../render/words.ts";
 import { codeBlock, codeSpan, exactBlock, fitting, oneLine, prose } from "./markdown.ts";
 
 const MOST_INLINE = 10;
@@ -23,7 +24,7 @@ const titleOf = ({ title }: Entry) => oneLine(title, LONGEST.title);
 function proofOf({ reproduction, confidential, challenge }: Entry): string | undefined {
   if (!reproduction)
     return challenge?.conclusion === "unsettled" ? "A second look could neither confirm nor refute this." : undefined;
-  const ran = `Purser ran a reproduction on ${short(reproduction.commit)}`;
+  const ran = `Purser ran a reproduction on ${shortId(reproduction.commit)}`;
   if (confidential) return `${ran}. Its details were shown only to the person who asked for the review.`;
   const { command, output, files = {} } = reproduction;
   const needs =
@@ -81,7 +82,7 @@ export function batchFor(id: string, head: string, entries: Entry[], style: Comm
     findings: entries.map((entry) => entry.id),
     text: paragraphs(
       batchMarker(id),
-      `Purser's review of ${short(head)} has ${counted(entries.length, "new finding")}${where}.`,
+      `Purser's review of ${shortId(head)} has ${counted(entries.length, "new finding")}${where}.`,
       fitting(rest, style.longestText - SPARE, "\n\n---\n\n"),
     ),
   };
@@ -126,12 +127,12 @@ export function statusText(book: Book, style: CommentStyle): string {
   return paragraphs(
     STATUS_MARKER,
     "### Purser review",
-    `**${verdictOf(report)}.** This is about ${short(subject.head)} into ${codeSpan(subject.base.branch)}, and no later push.`,
+    `**${verdictOf(report)}.** This is about ${shortId(subject.head)} into ${codeSpan(subject.base.branch)}, and no later push.`,
     list("Why it is incomplete", reasons.map(sentence)),
     list("Open", inState(book, "open").map(item), 0.5),
     list(
       "Fixed",
-      posted("fixed").map((entry) => `${item(entry)}, in ${short(entry.fixedIn ?? "")}`),
+      posted("fixed").map((entry) => `${item(entry)}, in ${shortId(entry.fixedIn ?? "")}`),
     ),
     list(
       "Dismissed",
@@ -144,7 +145,7 @@ export function statusText(book: Book, style: CommentStyle): string {
 export function closingText(entry: Entry): string {
   const how =
     entry.state === "fixed"
-      ? `Fixed in ${short(entry.fixedIn ?? "")}`
+      ? `Fixed in ${shortId(entry.fixedIn ?? "")}`
       : `Dismissed by ${oneLine(entry.dismissedBy ?? "", 100)}`;
   return paragraphs(
     findingMarker(entry.posted?.batch ?? "", entry.id),

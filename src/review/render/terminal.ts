@@ -1,6 +1,7 @@
+import { shortId } from "../../git/object-id.ts";
 import { printable } from "../../platform/text.ts";
 import type { Located, Report } from "../ledger/entries.ts";
-import { effortOf, exitOf, gistOf, labelOf, placeOf, short, verdictOf } from "./words.ts";
+import { effortOf, exitOf, gistOf, labelOf, placeOf, verdictOf } from "./words.ts";
 
 const OUTPUT_CHARACTERS = 1200;
 const INDENT = "  ";
@@ -58,7 +59,7 @@ export function terminalLines(report: Report, { paint = (_, text) => text, width
     ),
     ...section("Why it is incomplete", report.reasons),
     ...section("Notes", report.notes),
-    paint("dim", printable(`${short(subject.head)} into ${subject.base.branch}. ${effortOf(report)}`)),
+    paint("dim", printable(`${shortId(subject.head)} into ${subject.base.branch}. ${effortOf(report)}`)),
     paint(colour, `${verdictOf(report)}.`),
   ];
 }
@@ -88,7 +89,7 @@ function findingLines(finding: Located, { paint, width }: Required<Screen>): str
   if (reproduction) {
     const output = reproduction.output.trim() ? linesOf(gistOf(reproduction.output, OUTPUT_CHARACTERS)) : [];
     const shown = [...linesOf(`$ ${reproduction.command}`), ...output.map((line) => paint("dim", line))];
-    const heading = `Reproduction, which ${exitOf(reproduction)} on ${short(reproduction.commit)}`;
+    const heading = `Reproduction, which ${exitOf(reproduction)} on ${shortId(reproduction.commit)}`;
     lines.push(
       ...part(
         heading,

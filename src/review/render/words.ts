@@ -1,12 +1,11 @@
 import { excerptOf } from "../../agents/tools/log-excerpt.ts";
 import { counted } from "../../gate/findings.ts";
+import { shortId } from "../../git/object-id.ts";
 import type { DiffPosition } from "../../roles/forge.ts";
 import type { Finding } from "../finding.ts";
 import type { Report } from "../ledger/entries.ts";
 
 // Phrases that the terminal and the forge share.
-
-export const short = (commit: string) => commit.slice(0, 10);
 
 export function placeOf({ path, side, startLine, endLine }: DiffPosition): string {
   return `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ""}${side === "old" ? " (removed)" : ""}`;
@@ -27,7 +26,7 @@ export function verdictOf({ outcome, approves, findings }: Report): string {
 }
 
 export function effortOf({ coverage, refuted, subject }: Report): string {
-  const since = subject.since ? ` changed since ${short(subject.since)}` : "";
+  const since = subject.since ? ` changed since ${shortId(subject.since)}` : "";
   const dropped = refuted > 0 ? ` ${counted(refuted, "finding")} did not survive the challenge.` : "";
   return `Reviewed ${counted(coverage.filesReviewed, "file")}${since}.${dropped}`;
 }

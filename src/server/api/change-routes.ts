@@ -15,10 +15,8 @@ import { parseRef } from "../control/change-refs.ts";
 import { readRepository } from "../control/repository-names.ts";
 import type { Call } from "./context.ts";
 import { pageInput } from "./paging.ts";
-import { route } from "./route.ts";
+import { forMembers, route } from "./route.ts";
 import { text } from "./session-routes.ts";
-
-const forMembers = { forSessions: false, remote: "member" } as const;
 
 const identified = z.object({
   connection: text.min(1).max(300),

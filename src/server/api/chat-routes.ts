@@ -4,14 +4,12 @@ import { usageFailure } from "../../platform/failure.ts";
 import { chatTarget } from "../chat/target.ts";
 import { requireElsewhere } from "../team/connections.ts";
 import type { Call } from "./context.ts";
-import { route } from "./route.ts";
+import { forAdmins, route } from "./route.ts";
 
 const target = z.object({ host: z.string().max(1000), provider: z.string().max(100).optional() });
 
 const targetOf = async ({ host, provider }: z.output<typeof target>, { accounts }: Call) =>
   chatTarget(host, provider, await accounts.store.credentials.connections());
-
-const forAdmins = { forSessions: false, remote: "admin" } as const;
 
 export const chatRoutes = {
   listChats: route({

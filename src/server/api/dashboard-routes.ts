@@ -5,10 +5,8 @@ import { concernsOf, SHOWN_FOR_MS } from "../dashboard/attention.ts";
 import { FIRST_STEPS_KEY, firstStepsOf } from "../dashboard/first-steps.ts";
 import { inboxOf } from "../dashboard/inbox.ts";
 import { recordChange } from "../team/record.ts";
-import { route } from "./route.ts";
+import { forMembers, route } from "./route.ts";
 import { environment } from "./session-routes.ts";
-
-const forPeople = { forSessions: false, remote: "member" } as const;
 
 const memberIn = (principal: Principal) => (principal.kind === "person" ? principal.member : undefined);
 
@@ -36,7 +34,7 @@ export const dashboardRoutes = {
     method: "get",
     path: "/viewer",
     summary: "Who is calling. The role, the forge and the URL are null on one's own machine.",
-    ...forPeople,
+    ...forMembers,
     input: z.object({}),
     async handle(_, { principal, team }) {
       const member = memberIn(principal);
@@ -54,7 +52,7 @@ export const dashboardRoutes = {
     method: "get",
     path: "/inbox",
     summary: "The approvals and questions that wait for the caller. An admin also gets the service account's.",
-    ...forPeople,
+    ...forMembers,
     input: z.object({}),
     handle: (_, call) => inboxOf(call),
   }),
@@ -63,7 +61,7 @@ export const dashboardRoutes = {
     method: "get",
     path: "/attention",
     summary: "What has gone wrong in the last week and needs a person, and what is left of setting up.",
-    ...forPeople,
+    ...forMembers,
     input: z.object({}),
     handle: async (_, call) => ({ concerns: await concernsOf(call), firstSteps: await firstStepsOf(call) }),
   }),
@@ -72,7 +70,7 @@ export const dashboardRoutes = {
     method: "post",
     path: "/attention/dismiss",
     summary: `Clear concerns from the caller's own inbox, by their keys. The key ${FIRST_STEPS_KEY} hides those.`,
-    ...forPeople,
+    ...forMembers,
     input: z.object({ keys: z.array(z.string().max(100)).min(1).max(1000) }),
     async handle({ keys }, call) {
       const { dismissals } = call.accounts.store;
@@ -88,7 +86,7 @@ export const dashboardRoutes = {
     method: "get",
     path: "/chat-links",
     summary: "The chat users who act as the caller.",
-    ...forPeople,
+    ...forMembers,
     input: z.object({}),
     handle: async (_, { accounts, principal }) =>
       (await accounts.store.members.chatLinks({ owner: principal.owner })).map(({ connection, chat_user, name }) => ({
@@ -101,7 +99,7 @@ export const dashboardRoutes = {
     method: "post",
     path: "/chat-links/remove",
     summary: "Stop a chat user from acting as the caller.",
-    ...forPeople,
+    ...forMembers,
     input: z.object({ connection: z.string().max(500), user: z.string().max(500) }),
     async handle({ connection, user }, { accounts, principal }) {
       await accounts.store.members.unlinkChat({ owner: principal.owner, connection, chat_user: user });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { verdictOn } from "../../broker/merge/clearance.ts";
+import { WHOLE_ID } from "../../git/object-id.ts";
 import { resolveChange } from "../control/forges.ts";
 import { changeNamed } from "./merge-routes.ts";
 import { route } from "./route.ts";
@@ -36,7 +37,7 @@ export const gateRoutes = {
     summary: "A cheap look at a change. While it stays the same, so most likely does the verdict.",
     forSessions: true,
     remote: "member",
-    input: changeNamed.extend({ head: z.string().regex(/^[0-9a-f]{40,64}$/) }),
+    input: changeNamed.extend({ head: z.string().regex(WHOLE_ID) }),
     async handle({ head, ...typed }, call) {
       const { forge, change } = await resolveChange(call, typed);
       return { pulse: await forge.pulse(change, head) };

@@ -6,11 +6,9 @@ import { DEFAULT_KEY_DAYS, daysFromNow } from "../team/device-codes.ts";
 import { ownerNames } from "../team/names.ts";
 import { recordChange } from "../team/record.ts";
 import { requireAdmin } from "./remote-calls.ts";
-import { route } from "./route.ts";
+import { forMembers, route } from "./route.ts";
 
 const DAYS = "must be a whole number from 1 to 3650";
-
-const forMembers = { forSessions: false, remote: "member" } as const;
 
 const timeOf = (at: number | null) => (at === null ? null : new Date(at).toISOString());
 

@@ -10,7 +10,7 @@ import { bareLogin, namesOf, noSuchMember, ownerNamed } from "../team/names.ts";
 import { recordChange } from "../team/record.ts";
 import { applicationAt, applicationSchema } from "../team/sign-in-flow.ts";
 import type { Call } from "./context.ts";
-import { route } from "./route.ts";
+import { forAdmins, route } from "./route.ts";
 
 const name = z
   .string()
@@ -18,8 +18,6 @@ const name = z
   .pipe(z.string().regex(/^\w[\w.@+\\/ -]{0,254}$/, "must be a name at the forge"));
 
 const forge = z.string().max(500).optional();
-
-const forAdmins = { forSessions: false, remote: "admin" } as const;
 
 /** The forge that was named, or else the caller's own. */
 async function forgeOf({ accounts, principal, team }: Call, typed: string | undefined) {

@@ -20,6 +20,9 @@ export interface Route<Schema extends z.ZodObject = z.ZodObject, Output extends 
   handle(input: z.output<Schema>, call: Call): Promise<Output>;
 }
 
+export const forMembers = { forSessions: false, remote: "member" } as const;
+export const forAdmins = { forSessions: false, remote: "admin" } as const;
+
 export function route<Schema extends z.ZodObject, Output extends object, const Method, const Path>(
   definition: Route<Schema, Output> & { method: Method; path: Path },
 ): Omit<Route<Schema, Output>, "method" | "path"> & { method: Method; path: Path } {

@@ -1,4 +1,4 @@
-import { authorityOf, parseAuthority } from "../../platform/authority.ts";
+import { authorityOf, parseServiceAddress } from "../../platform/authority.ts";
 import { usageFailure } from "../../platform/failure.ts";
 import { CHAT_MANIFESTS } from "../../providers/manifests.ts";
 import type { ChatManifest } from "../../roles/chat.ts";
@@ -8,11 +8,11 @@ import type { Connection } from "../../roles/provider.ts";
 export function chatTarget(name: string, provider: string | undefined, known: Connection[]) {
   if (/^http:/i.test(name.trim()))
     throw usageFailure("Purser sends credentials only over HTTPS.", "Give the service's https:// address.");
-  const [, written = "", path = ""] = /^(?:https:\/\/)?([^/]*)(.*?)\/*$/is.exec(name.trim()) ?? [];
-  const authority = parseAuthority(written);
-  if (!authority?.host.includes(".") || !/^(\/[\w~-][\w.~-]*)*$/.test(path))
+  const address = parseServiceAddress(name);
+  if (!address?.host.includes("."))
     throw usageFailure("That is not a host.", "Write the workspace's or the server's host, such as acme.slack.com.");
 
+  const { path, ...authority } = address;
   const id = authorityOf(authority);
   const stored = known.find((each) => each.id === id);
   const wellKnown = CHAT_MANIFESTS.find(({ hosts }) => hosts?.test(id));

@@ -1,6 +1,6 @@
 import { parseRemoteUrl } from "../../git/remote-url.ts";
 import { tenantOfRepository } from "../../identity/tenants.ts";
-import { authorityOf, parseAuthority } from "../../platform/authority.ts";
+import { authorityOf, parseServiceAddress } from "../../platform/authority.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { connectionOfRegistry, REGISTRY_PROVIDER, registryUrl } from "../../policy/registries.ts";
 import { canonicalHost, canonicalRemote, FORGE_MANIFESTS, manifestForHost } from "../../providers/manifests.ts";
@@ -39,14 +39,14 @@ export function resolveTarget({ name, provider }: Target, directory: Entry[]): E
     return { connection: spec.connection, spec, provider: providerFor(spec), signIn: undefined, problem: undefined };
   }
 
-  const [, written = "", path = ""] = /^(?:https:\/\/)?([^/]*)(.*?)\/*$/is.exec(text) ?? [];
-  const authority = parseAuthority(written);
-  if (!authority || !/^(\/[\w~-][\w.~-]*)*$/.test(path)) {
+  const address = parseServiceAddress(text);
+  if (!address) {
     throw usageFailure(
       "That is neither a host nor a connector.",
       "Write HOST, HOST:PORT or a connector's name. A token goes on standard input.",
     );
   }
+  const { path, ...authority } = address;
   const id = authorityOf({ ...authority, host: canonicalHost(authority.host) });
   const known = directory.find(({ connection }) => connection.id === id)?.connection;
   const wellKnown = manifestForHost(id);

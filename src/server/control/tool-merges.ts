@@ -1,5 +1,6 @@
 import { isWaiting, type MergeReport, refusalIn } from "../../broker/merge/report.ts";
 import { awaitingApproval } from "../../broker/tool-writes.ts";
+import { shortId } from "../../git/object-id.ts";
 import { refOf } from "../../roles/numbering.ts";
 import type { ToolMerge, ToolMergeResult } from "../../sessions/control.ts";
 import type { Acting } from "./actors.ts";
@@ -20,6 +21,6 @@ export async function mergeForTool(
   if (state === "merged" || state === "queued") return { outcome: { state, head, mergeCommit } };
   if (leftToWait(report)) return { outcome: { state: "waiting", head } };
   if (!approval) return { refusal: refusalIn(report) };
-  const why = `It takes a person's approval to merge ${refOf(ask.change)} at ${head.slice(0, 10)}.`;
+  const why = `It takes a person's approval to merge ${refOf(ask.change)} at ${shortId(head)}.`;
   return { refusal: awaitingApproval(why, approval, await linkTo(approval.id)) };
 }

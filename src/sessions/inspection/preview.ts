@@ -1,3 +1,4 @@
+import { shortId } from "../../git/object-id.ts";
 import { Failure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import { counted, fromRaw, listed } from "../../workspace/names.ts";
@@ -20,7 +21,6 @@ export interface Inspected {
   dropped: string[];
 }
 
-const short = (id: string) => id.slice(0, 10);
 const cut = (what: string) => `[Cut here: ${what}.]`;
 
 /** For the person who is asked to approve. Headings start at the margin, where no text from a commit can. */
@@ -35,7 +35,11 @@ export async function previewOf(objects: Objects, all: Inspected[]): Promise<str
 
 async function sectionsOf(objects: Objects, { ref, history, ci, dropped }: Inspected, room: number): Promise<string[]> {
   const { next, old, bases, added, lost } = history;
-  const move = next ? `${old ? short(old) : "new"} -> ${short(next)}` : old ? `was ${short(old)}` : "names no commit";
+  const move = next
+    ? `${old ? shortId(old) : "new"} -> ${shortId(next)}`
+    : old
+      ? `was ${shortId(old)}`
+      : "names no commit";
   const others = new Set(dropped);
   const replaced = lost.map(({ id }) => id).filter((id) => !others.has(id));
   const ciPaths = ci.map(({ path }) => fromRaw(path));
@@ -58,14 +62,16 @@ async function sectionsOf(objects: Objects, { ref, history, ci, dropped }: Inspe
     const places = [...new Set(group.flatMap((change) => change.places))].map((place) => fromRaw(place) || ".");
     const [{ before, commit }] = group as [CiChange];
     const diff = await diffOf(objects, before, commit, places.slice(0, FILES_SHOWN), Math.floor(room / shown.length));
-    sections.push(`CI definitions in ${short(commit)}:\n${diff}`);
+    sections.push(`CI definitions in ${shortId(commit)}:\n${diff}`);
     if (places.length > FILES_SHOWN) sections.push(cut("more CI definitions change"));
   }
   if (groups.length > shown.length) sections.push(cut("more commits change CI definitions"));
 
   const from = old ?? bases[0];
   if (next && next !== from) {
-    sections.push(`All changes${from ? ` since ${short(from)}` : ""}:\n${await diffOf(objects, from, next, [], room)}`);
+    sections.push(
+      `All changes${from ? ` since ${shortId(from)}` : ""}:\n${await diffOf(objects, from, next, [], room)}`,
+    );
   }
   return sections.filter((section) => typeof section === "string");
 }
@@ -74,7 +80,7 @@ async function commitList(objects: Objects, heading: string, ids: string[]): Pro
   if (ids.length === 0) return undefined;
   const commits = await authorshipOf(objects, ids.slice(0, COMMITS_SHOWN));
   const lines = commits.map(({ id, name, email, subject }) =>
-    printable(`  ${short(id)} ${name} <${email}> ${subject}`),
+    printable(`  ${shortId(id)} ${name} <${email}> ${subject}`),
   );
   if (ids.length > commits.length) lines.push(cut(`${counted(ids.length - commits.length, "more commit")} not shown`));
   return [`${heading} (${ids.length}):`, ...lines].join("\n");

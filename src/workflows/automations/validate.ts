@@ -1,4 +1,4 @@
-import { type Automation, type BlockStep, blocksOf, type Step } from "./definition.ts";
+import type { Automation, BlockStep, Step } from "./definition.ts";
 import { fieldsOfEvents } from "./event-names.ts";
 import { Deferred } from "./fields.ts";
 import { invalid, parse } from "./parse.ts";
@@ -85,6 +85,3 @@ function faultIn(
   if (second === undefined || fields.includes(second)) return undefined;
   return [`${root}.${first} has no ${second}`, oneOf([...fields], `Write ${root}.${first} alone.`)];
 }
-
-export const worksOnRepository = (automation: Automation) =>
-  blocksOf(automation).some(({ block }) => block.onRepository);

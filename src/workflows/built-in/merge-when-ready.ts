@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { awaitsOwnStatus } from "../../gate/own-status.ts";
+import { shortId } from "../../git/object-id.ts";
 import { defineWorkflow } from "../engine/workflow.ts";
 import { carryOut, say } from "./carry-out.ts";
 import { type BuiltInRun, type Order, subjectSchema } from "./subject.ts";
@@ -18,7 +19,7 @@ export const mergeWhenReady = defineWorkflow({
   version: 1,
   input: subjectSchema.extend({ order: z.custom<Order & { head: string }>() }),
   async run(run: BuiltInRun, { order, ...subject }): Promise<{ summary: string }> {
-    await run.phase(`Waiting until ${order.head.slice(0, 10)} is ready`);
+    await run.phase(`Waiting until ${shortId(order.head)} is ready`);
     const seen = await watchHead(run, subject, order.head, (evidence, { verdict }) => {
       if (!evidence.change.labels.some(isTheLabel)) return { isWanted: false };
       return verdict === "ready" && !awaitsOwnStatus(evidence) ? { isWanted: true } : undefined;

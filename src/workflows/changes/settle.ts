@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { badReport, reportingTool } from "../../agents/tools/reporting.ts";
+import { ABBREVIATED_ID } from "../../git/object-id.ts";
 import { gitText } from "../../git/run.ts";
 import { shorten } from "../../platform/text.ts";
 import { fencing, joined } from "../../review/briefs.ts";
@@ -27,11 +28,7 @@ const settling = z.object({
   item: z.int().positive().describe("Its number in your brief."),
   outcome: z.enum(["fixed", "declined", "asks-nothing", "needs-user", "lower-layer"]),
   text: z.string().trim().min(1).max(2000).describe("What you changed, why you did not, or what the user must decide."),
-  commit: z
-    .string()
-    .regex(/^[0-9a-f]{7,64}$/)
-    .optional()
-    .describe("For fixed: the id of your commit that fixes it."),
+  commit: z.string().regex(ABBREVIATED_ID).optional().describe("For fixed: the id of your commit that fixes it."),
   layer: z.int().optional().describe("For lower-layer: the number of the change that owns the code."),
 });
 

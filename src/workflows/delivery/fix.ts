@@ -1,3 +1,4 @@
+import { shortId } from "../../git/object-id.ts";
 import { modeCovers } from "../../policy/modes.ts";
 import { counted } from "../../workspace/names.ts";
 import { asksForMore, type Item, requestItem } from "../changes/feedback.ts";
@@ -87,7 +88,7 @@ export async function conclude(run: Delivery, all: Settled[], ending: Ending | u
   const settled = all.filter(({ item, outcome }) => item.kind !== "request" || outcome !== "asks-nothing");
   const name = nameOf(changeOf(run));
   for (const { item, outcome, commit = "", text, delivered } of settled) {
-    const where = `${commit.slice(0, 10)}${delivered ? "" : ", which is not pushed"}`;
+    const where = `${shortId(commit)}${delivered ? "" : ", which is not pushed"}`;
     if (outcome === "needs-user") log.notDone(`${item.name} needs you: ${text}`, item.url);
     else if (outcome === "fixed") log.found(`Fixed ${item.name} in ${where}: ${text}`, item.url);
     else log.found(`Declined ${item.name}: ${text}`, item.url);

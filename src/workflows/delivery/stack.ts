@@ -1,5 +1,6 @@
 import type { JudgedStack } from "../../broker/stack/judge.ts";
 import { wantedIn } from "../../broker/stack/plan.ts";
+import { shortId } from "../../git/object-id.ts";
 import { Failure } from "../../platform/failure.ts";
 import { shorten } from "../../platform/text.ts";
 import { refOf, refsOf } from "../../roles/numbering.ts";
@@ -63,7 +64,7 @@ function logLayers({ log }: Delivery, judged: JudgedStack): void {
 }
 
 function describeMove(move: Move): string {
-  const heads = `${move.from.slice(0, 10)} to ${move.to.slice(0, 10)}`;
+  const heads = `${shortId(move.from)} to ${shortId(move.to)}`;
   return [`restack ${refOf(move)} onto ${move.onto}, from ${heads}`, ...remarksOnMove(move)].join("\n");
 }
 

@@ -1,9 +1,10 @@
 import { badReport, type Reports, reportingTool } from "../../agents/tools/reporting.ts";
+import { shortId } from "../../git/object-id.ts";
 import { gitText } from "../../git/run.ts";
 import { fencing, joined } from "../../review/briefs.ts";
 import { outcomeOfRun } from "../../review/decide.ts";
 import type { Finding } from "../../review/finding.ts";
-import { labelOf, placeOf, short, verdictOf } from "../../review/render/words.ts";
+import { labelOf, placeOf, verdictOf } from "../../review/render/words.ts";
 import { told } from "../../review/tools.ts";
 import { counted } from "../../workspace/names.ts";
 import type { Delivery } from "../delivery/task.ts";
@@ -113,7 +114,8 @@ async function loggedProof(run: Delivery, site: Ground, head: string, test: NewT
   const proof = await inScene(run, "prove", (scene) => prove(scene, site, head, test));
   for (const command of proof.runs) run.log.ran(command);
   const unfixed = !proof.objection && proof.runs[0]?.commit;
-  if (unfixed) run.log.found(`The new test fails without the fix (${short(unfixed)}), and passes on ${short(head)}.`);
+  if (unfixed)
+    run.log.found(`The new test fails without the fix (${shortId(unfixed)}), and passes on ${shortId(head)}.`);
   return proof;
 }
 
@@ -122,7 +124,7 @@ async function loggedReview(run: Delivery, { site, issue }: Assignment, head: st
   const target = { kind: "commits", repository: site.repository, base: site.base, head, task } as const;
   const { report } = await run.include("review", review, { target, staffing: site.staffing });
   const lines = report.findings.map((each) => `${placeOf(each)}, ${labelOf(each)}: ${each.title}`);
-  run.log.found([`Reviewed ${short(head)}. ${verdictOf(report)}.`, ...lines].join("\n"));
+  run.log.found([`Reviewed ${shortId(head)}. ${verdictOf(report)}.`, ...lines].join("\n"));
   for (const { reproduction } of report.findings) if (reproduction) run.log.ran(reproduction);
   return report;
 }

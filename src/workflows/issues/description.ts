@@ -1,6 +1,7 @@
+import { shortId } from "../../git/object-id.ts";
 import { joined } from "../../review/briefs.ts";
 import { codeSpan } from "../../review/publish/markdown.ts";
-import { exitOf, short } from "../../review/render/words.ts";
+import { exitOf } from "../../review/render/words.ts";
 import { counted } from "../../workspace/names.ts";
 import { describeValidation, type Validation } from "../steps/validation-result.ts";
 import type { Built } from "./building.ts";
@@ -14,7 +15,7 @@ export function descriptionOf({ account, validation, proof, findings }: Built, i
     before && after && `${codeSpan(after.command)} ${exitOf(before)} without the fix, and passed with it.`,
     !proof && account.untestable && `No test shows the fault: ${line(account.untestable)}`,
     ...validationLines(validation),
-    `A review of ${short(validation.commit)} for bugs and security left ${findings.length > 0 ? `${counted(findings.length, "finding")}, none confirmed as high` : "no finding"}.`,
+    `A review of ${shortId(validation.commit)} for bugs and security left ${findings.length > 0 ? `${counted(findings.length, "finding")}, none confirmed as high` : "no finding"}.`,
   ];
   return joined([
     paragraphs(account.description),

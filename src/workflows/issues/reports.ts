@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ABBREVIATED_ID } from "../../git/object-id.ts";
 import { printable } from "../../platform/text.ts";
 import { commandReport, plainPath } from "../../review/reports.ts";
 
@@ -36,7 +37,7 @@ export const changeReport = z.object({
       files: z.array(plainPath).min(1).max(50).describe("The files that hold the test and its fixtures."),
       withoutFix: z
         .string()
-        .regex(/^[0-9a-f]{7,64}$/)
+        .regex(ABBREVIATED_ID)
         .optional()
         .describe("Only where a file holds both test and fix: a commit on the branch that has the test alone."),
     })

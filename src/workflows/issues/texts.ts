@@ -1,8 +1,9 @@
 import { excerptOf } from "../../agents/tools/log-excerpt.ts";
+import { shortId } from "../../git/object-id.ts";
 import { joined } from "../../review/briefs.ts";
 import type { Reproduction } from "../../review/finding.ts";
 import { codeBlock, codeSpan, oneLine, prose } from "../../review/publish/markdown.ts";
-import { exitOf, short } from "../../review/render/words.ts";
+import { exitOf } from "../../review/render/words.ts";
 import type { Rejection } from "./rejected-scope.ts";
 import type { Bug, Plan, Requirements, Research, Slice, Triage } from "./reports.ts";
 
@@ -29,12 +30,12 @@ export interface Base {
   tip: string;
 }
 
-const at = ({ branch, tip }: Base) => `${codeSpan(branch)} at ${short(tip)}`;
+const at = ({ branch, tip }: Base) => `${codeSpan(branch)} at ${shortId(tip)}`;
 
 function reproductionText(ran: Reproduction): string {
   return joined([
     ...Object.entries(ran.files ?? {}).flatMap(([path, text]) => [`${codeSpan(path)}:`, codeBlock(text.trimEnd())]),
-    `Purser ran this on a fresh copy of ${short(ran.commit)}, and it ${exitOf(ran)}:`,
+    `Purser ran this on a fresh copy of ${shortId(ran.commit)}, and it ${exitOf(ran)}:`,
     codeBlock(`$ ${ran.command}\n${excerptOf(ran.output, ROOM_FOR_OUTPUT).trimEnd()}`.trimEnd()),
   ]);
 }

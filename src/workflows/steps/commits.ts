@@ -2,6 +2,7 @@ import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { harmlessLine } from "../../agents/acp/untrusted.ts";
+import { WHOLE_ID } from "../../git/object-id.ts";
 import { type GitOptions, gitText, runGit, tryGit } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
@@ -16,7 +17,7 @@ import { runGitOptions } from "./repository.ts";
 import { runFolders, type Scene } from "./scene.ts";
 import { runScript } from "./script.ts";
 import { type RunRepository, restingSession } from "./sessions.ts";
-import { COMMIT_ID, lackingAmong } from "./shipping.ts";
+import { lackingAmong } from "./shipping.ts";
 
 /** Forges keep the head of every change, a fork's too, in the repository that it is proposed to, so its id is enough. */
 const FETCH = `url=$1; shift
@@ -33,7 +34,7 @@ export async function getCommits(
   commits: string[],
   identity?: SessionRecord["identity"],
 ): Promise<void> {
-  if (!commits.every((id) => COMMIT_ID.test(id))) throw new Error("a commit must be named by its full id");
+  if (!commits.every((id) => WHOLE_ID.test(id))) throw new Error("a commit must be named by its full id");
   const git = runGitOptions(scene);
   const lacking = await lackingAmong(commits, git);
   const { url } = repository;
@@ -87,7 +88,7 @@ export async function takeWork(scene: Scene, session: string): Promise<Work> {
   const made = await resting?.host.handOver(resting.record.id);
   const saved = resting ? undefined : (await pastOf(scene, session).read()).at(-1)?.work;
   if (saved) return saved;
-  if (!made || ![made.head, made.tree].every((id) => COMMIT_ID.test(id))) {
+  if (!made || ![made.head, made.tree].every((id) => WHOLE_ID.test(id))) {
     made?.pack.destroy();
     const message = `The run's session ${session} is gone, or has no commit checked out.`;
     throw new Failure({ code: "workspace-unreadable", message, fix: "Start the run again." });

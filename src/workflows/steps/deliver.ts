@@ -1,4 +1,5 @@
 import { harmlessLine } from "../../agents/acp/untrusted.ts";
+import { shortId } from "../../git/object-id.ts";
 import { modeCovers } from "../../policy/modes.ts";
 import { blocked, type Delivery, done, type Ending } from "../delivery/task.ts";
 import { askQuestion, awaitApproval } from "./ask.ts";
@@ -58,8 +59,8 @@ export async function deliver(run: Delivery, site: Site, made: Made, handover: H
     for (const name of made.names) await discardSession(scene, name);
     return commitsBeyond(made.head, [site.base.tip, ...(to.from ? [to.from] : [])], runGitOptions(scene));
   });
-  const lines = commits.map(({ id, subject }) => `${id.slice(0, 10)} ${harmlessLine(subject, 100)}`);
-  log.changed([`push ${made.head.slice(0, 10)} to ${to.branch}`, ...lines].join("\n"));
+  const lines = commits.map(({ id, subject }) => `${shortId(id)} ${harmlessLine(subject, 100)}`);
+  log.changed([`push ${shortId(made.head)} to ${to.branch}`, ...lines].join("\n"));
   return undefined;
 }
 

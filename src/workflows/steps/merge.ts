@@ -2,6 +2,7 @@ import { hashEffect } from "../../broker/effects.ts";
 import { effectOf, type MergeAsk, orderFor } from "../../broker/merge/order.ts";
 import { isUnderWay, type MergeReport } from "../../broker/merge/report.ts";
 import type { StackAsk } from "../../broker/stack/plan.ts";
+import { shortId } from "../../git/object-id.ts";
 import type { Numbered } from "../../roles/forge.ts";
 import { identityOf } from "../../roles/numbering.ts";
 import type { MergeTerms } from "../../routing/merge-terms.ts";
@@ -108,10 +109,10 @@ export async function followMerge(
 /** Writes a merge into the report, and says how it ended. */
 export function logMerge({ log }: Delivery, report: MergeReport): Ending {
   const { outcome, change, head, base, problem, mergeCommit, followUps = [] } = report;
-  const what = `${nameOf(change)} at ${head.slice(0, 10)} into ${base}`;
+  const what = `${nameOf(change)} at ${shortId(head)} into ${base}`;
   log.merge = { ...report, approval: undefined };
   if (outcome === "merged")
-    log.changed(`merge ${what}${mergeCommit ? `, as ${mergeCommit.slice(0, 10)}` : ""}`, change.url);
+    log.changed(`merge ${what}${mergeCommit ? `, as ${shortId(mergeCommit)}` : ""}`, change.url);
   if (outcome === "queued") log.changed(`queue ${what}`, change.url);
   for (const { what: step, outcome: result, detail } of followUps) {
     if (result === "done") log.changed(step);

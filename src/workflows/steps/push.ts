@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
 import { harmlessLine } from "../../agents/acp/untrusted.ts";
+import { shortId } from "../../git/object-id.ts";
 import { Failure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import { forkPoint } from "../../review/code.ts";
@@ -79,7 +80,7 @@ export async function push(scene: Scene, wanted: Push): Promise<Pushed> {
     throw new PassingFailure({ code: "push-failed", message, fix: "Put right what git reports." });
   }
   if (tip !== (to.from ?? "")) {
-    const happened = tip === "" ? "was deleted" : to.from ? `moved to ${tip.slice(0, 10)}` : "was made by someone else";
+    const happened = tip === "" ? "was deleted" : to.from ? `moved to ${shortId(tip)}` : "was made by someone else";
     return { outcome: "held", why: `${branch} ${happened} meanwhile, and was left as it is.` };
   }
   const approval = /Approval (\w+) is pending/.exec(said)?.[1];

@@ -2,13 +2,12 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { digestOf } from "../../broker/effects.ts";
+import { WHOLE_ID } from "../../git/object-id.ts";
 import { type GitOptions, gitText, runGit } from "../../git/run.ts";
 import type { Host } from "../../hosts/host.ts";
 import { ifPresent } from "../../workspace/files.ts";
 import { runGitOptions } from "./repository.ts";
 import type { RunTrace, Scene } from "./scene.ts";
-
-export const COMMIT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 
 /** The name under which nodes keep their copy of a run's commits. */
 export const stockOf = ({ id, home = id }: RunTrace) => digestOf(home).slice(0, 24);
@@ -23,7 +22,7 @@ export async function lackingAmong(ids: string[], git: GitOptions): Promise<stri
 export async function sendCommits(run: Scene, host: Host, commits: string[]): Promise<void> {
   const [git, stock] = [runGitOptions(run), stockOf(run)];
   const known = (await gitText(["for-each-ref", "--format=%(objectname)"], git)).split("\n").filter(Boolean);
-  const held = (await host.stocked(stock)).filter((id) => COMMIT_ID.test(id));
+  const held = (await host.stocked(stock)).filter((id) => WHOLE_ID.test(id));
   const tips = [...new Set([...known, ...commits])].filter((id) => !held.includes(id));
   if (tips.length === 0) return;
 

@@ -1,4 +1,5 @@
 import { troubleIn } from "../../agents/tools/log-excerpt.ts";
+import { shortId } from "../../git/object-id.ts";
 import { printable } from "../../platform/text.ts";
 import { outcomeOfRun } from "../../review/decide.ts";
 import type { CommandRecord } from "./command.ts";
@@ -46,7 +47,7 @@ export function worstOf(commands: Checked[]): Validation["outcome"] {
 export function describeValidation({ commit, outcome, commands }: Validation): string {
   if (outcome === "none") return "No validation ran: the base branch names no commands, and none was found.";
   const names = commands.filter((each) => each.outcome === outcome).map(({ command }) => printable(command));
-  const on = commit.slice(0, 10);
+  const on = shortId(commit);
   const said = {
     passed: `passed on ${on}`,
     failed: `failed on ${on}`,

@@ -1,6 +1,7 @@
 import { harmlessLine } from "../../agents/acp/untrusted.ts";
 import { excerptOf } from "../../agents/tools/log-excerpt.ts";
 import type { ReportingTools, Reports } from "../../agents/tools/reporting.ts";
+import { shortId } from "../../git/object-id.ts";
 import { Failure } from "../../platform/failure.ts";
 import { fencing, joined } from "../../review/briefs.ts";
 import { counted, listed } from "../../workspace/names.ts";
@@ -68,7 +69,7 @@ export async function allowanceAt({ tools }: Run, { staffing, repository, strang
 }
 
 export async function validateAt(context: RunContext<SessionTools>, site: Site, commit: string): Promise<Validation> {
-  await context.phase(`Validating ${commit.slice(0, 10)}`);
+  await context.phase(`Validating ${shortId(commit)}`);
   const validation = await inScene(context, "validate", async (scene) =>
     validate(scene, { ...site, commit, grant: commandGrant(await allowanceAt(scene, site)) }),
   );
@@ -164,7 +165,7 @@ async function faultsIn(scene: Scene, site: Site, { head, snapshot }: Work): Pro
   const added = await commitsBeyond(head, [site.start, site.base.tip], git);
   const strays = await notTheDevelopers(added, { identity, signing: signs ? signing : undefined }, git);
   if (strays.length === 0) return [];
-  const ids = listed(strays.map(({ id }) => id.slice(0, 10)));
+  const ids = listed(strays.map(({ id }) => shortId(id)));
   return [
     `These commits lack the developer's name or signature: ${ids}. Make them again, with git as it was configured.`,
   ];

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { WHOLE_ID } from "../../git/object-id.ts";
 import { Failure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import type { WorkExport } from "../export.ts";
@@ -27,7 +28,7 @@ export function unsafeWork(reason: string): Failure {
   });
 }
 
-export const objectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+export const objectId = z.string().regex(WHOLE_ID);
 const ref = z.string().refine(isSafeRef);
 export const stateSchema = z.object({
   branch: ref.startsWith("refs/heads/").optional(),

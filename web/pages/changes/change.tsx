@@ -1,4 +1,5 @@
 import { useEffect } from "react";
+import { shortId } from "../../../src/git/object-id.ts";
 import { queries, useApi } from "../../api/index.ts";
 import {
   Badge,
@@ -16,7 +17,7 @@ import { Findings } from "./findings.tsx";
 import { Gate } from "./gate.tsx";
 import { Makers } from "./makers.tsx";
 import { isUnderWay, MergeButton, MergeNews } from "./merge.tsx";
-import { ChangeBadge, type Standing, type Story, short } from "./parts.tsx";
+import { ChangeBadge, type Standing, type Story } from "./parts.tsx";
 import { StackPicture } from "./stack.tsx";
 import "./changes.css";
 
@@ -94,10 +95,12 @@ function ChangeView({ story: { change, makers, review, merge } }: { story: Story
               facts={[
                 ["Forge", connection],
                 ["From", head.path !== path && (head.path ?? "a fork that is gone")],
-                ["Head", <code key="head">{short(head.commit)}</code>],
+                ["Head", <code key="head">{shortId(head.commit)}</code>],
                 [
                   "Merged as",
-                  change.state === "merged" && change.mergeCommit && <code key="as">{short(change.mergeCommit)}</code>,
+                  change.state === "merged" && change.mergeCommit && (
+                    <code key="as">{shortId(change.mergeCommit)}</code>
+                  ),
                 ],
                 [
                   "On the forge",

@@ -1,11 +1,11 @@
 import { ChevronRight, FlaskConical } from "lucide-react";
 import type { ReactNode } from "react";
+import { shortId } from "../../../src/git/object-id.ts";
 import type { Reproduction } from "../../../src/review/finding.ts";
 import type { Located } from "../../../src/review/ledger/entries.ts";
 import { Badge, CodeBlock, ExternalLink, Markdown, reveal } from "../../ui/index.ts";
 import { PatchLines } from "../../ui/patch.tsx";
 import type { PatchLine } from "../../ui/patch-reading.ts";
-import { short } from "./parts.tsx";
 
 const SEVERITIES = { critical: "bad", high: "bad", medium: "warn", low: "neutral" } as const;
 
@@ -48,7 +48,7 @@ function Proof({ reproduction: { command, files = {}, commit, exitCode, output }
       title="Proof"
       remark={
         <span className="hint">
-          Purser ran this on <code>{short(commit)}</code>, and it {ending}.
+          Purser ran this on <code>{shortId(commit)}</code>, and it {ending}.
         </span>
       }
     >

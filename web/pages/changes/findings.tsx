@@ -1,5 +1,6 @@
 import { ChevronRight, FlaskConical, ScanSearch, SearchAlert, SearchCheck } from "lucide-react";
 import type { ReactNode } from "react";
+import { shortId } from "../../../src/git/object-id.ts";
 import { useAction } from "../../api/index.ts";
 import {
   Badge,
@@ -16,7 +17,7 @@ import {
   useGo,
 } from "../../ui/index.ts";
 import { FindingView } from "./finding.tsx";
-import { type Change, type Story, short } from "./parts.tsx";
+import type { Change, Story } from "./parts.tsx";
 
 type Review = NonNullable<Story["review"]>;
 
@@ -78,7 +79,7 @@ export function Findings({ review, change }: { review: Review | null; change: Ch
           <div>
             <h3>{review.verdict}</h3>
             <span className="hint">
-              On <code>{short(subject.head)}</code>, <Time at={review.startedAt} />. {review.effort}
+              On <code>{shortId(subject.head)}</code>, <Time at={review.startedAt} />. {review.effort}
             </span>
           </div>
           {isStale && <Badge tone="warn">not the head</Badge>}

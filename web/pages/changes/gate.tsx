@@ -16,6 +16,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JudgedCheck, Reason, Verdict } from "../../../src/gate/verdict.ts";
+import { shortId } from "../../../src/git/object-id.ts";
 import {
   Badge,
   Button,
@@ -29,7 +30,7 @@ import {
   Time,
   type Tone,
 } from "../../ui/index.ts";
-import { type Standing, short, VERDICTS } from "./parts.tsx";
+import { type Standing, VERDICTS } from "./parts.tsx";
 
 type Mark = { icon: LucideIcon; tone: Tone; word: string };
 
@@ -113,7 +114,7 @@ export function Gate({ standing }: { standing: UseQueryResult<Standing> }) {
                 <h3>{HEADLINES[verdict.verdict].text}</h3>
                 <span className="hint">
                   {verdict.reasons.length > 0 && `${plural(verdict.reasons.length, "reason")}. `}
-                  Judged on <code>{short(verdict.head)}</code> <Time at={standing.dataUpdatedAt} />.
+                  Judged on <code>{shortId(verdict.head)}</code> <Time at={standing.dataUpdatedAt} />.
                 </span>
               </div>
               {again}

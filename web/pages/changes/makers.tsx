@@ -1,6 +1,7 @@
 import { SquareTerminal, Workflow } from "lucide-react";
+import { shortId } from "../../../src/git/object-id.ts";
 import { Card, capitalised, costOf, Link, pathTo, plural, reveal, Section, Time, useActing } from "../../ui/index.ts";
-import { type Story, short } from "./parts.tsx";
+import type { Story } from "./parts.tsx";
 
 type Maker = Story["makers"][number];
 
@@ -37,7 +38,7 @@ export function Makers({ makers, head }: { makers: Maker[]; head: string }) {
                     </div>
                     <div className="hint">
                       {pushed.length > 1 ? `${plural(pushed.length, "push", "pushes")}, last ` : "Pushed "}
-                      {last?.commit && (last.commit === head ? "the head" : <code>{short(last.commit)}</code>)}{" "}
+                      {last?.commit && (last.commit === head ? "the head" : <code>{shortId(last.commit)}</code>)}{" "}
                       <Time at={last?.time} />
                     </div>
                   </div>

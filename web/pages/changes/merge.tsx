@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { GitMerge } from "lucide-react";
+import { shortId } from "../../../src/git/object-id.ts";
 import { call, problemOf, queries, useAction } from "../../api/index.ts";
 import { seekApproval } from "../../api/seeking.ts";
 import { Button, Notice, reveal, toastProblem, useActing } from "../../ui/index.ts";
-import { type Change, type Story, short } from "./parts.tsx";
+import type { Change, Story } from "./parts.tsx";
 
 type Merge = NonNullable<Story["merge"]>;
 
@@ -44,7 +45,7 @@ export function MergeButton({ change, head }: { change: Change; head: string }) 
 export function MergeNews({ merge, change }: { merge: Merge; change: Change }) {
   const cancel = useAction("post /merges/{id}/cancel", { asService: useActing().asService });
   const { id = "", outcome, head, base, method, progress, problem, verdict, followUps = [] } = merge;
-  const what = `${short(head)} into ${reveal(base)}`;
+  const what = `${shortId(head)} into ${reveal(base)}`;
   if (isUnderWay(merge))
     return (
       <Notice

@@ -38,5 +38,3 @@ export function ChangeBadge({ change }: { change: Stated }) {
 export function pathToChange({ connection, path, number }: Pick<Change, "connection" | "path" | "number">): string {
   return `/changes/${[connection, ...path.split("/"), number].map(encodeURIComponent).join("/")}`;
 }
-
-export const short = (commit: string) => commit.slice(0, 7);

@@ -1,7 +1,8 @@
 import { GitBranch, GitFork } from "lucide-react";
+import { shortId } from "../../../src/git/object-id.ts";
 import { useViewer } from "../../api/index.ts";
 import { Badge, Card, Command, commandLine, Link, reveal, Section, useActing } from "../../ui/index.ts";
-import { type Change, pathToChange, type Standing, short, VERDICTS } from "./parts.tsx";
+import { type Change, pathToChange, type Standing, VERDICTS } from "./parts.tsx";
 
 type Stack = NonNullable<Standing["stack"]>;
 
@@ -46,7 +47,7 @@ export function StackPicture({ stack, change: { connection, url } }: { stack: St
             <GitBranch />
             <span className="row">
               <strong className="truncate">{reveal(trunk.branch)}</strong>{" "}
-              <code className="hint">{short(trunk.commit)}</code>
+              <code className="hint">{shortId(trunk.commit)}</code>
             </span>
           </li>
         </ol>

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { shortId } from "../../../src/git/object-id.ts";
 import type { Entry, Report } from "../../../src/workflows/delivery/logbook.ts";
 import type { ReviewOutput } from "../../../src/workflows/review-input.ts";
 import { Badge, Card, CodeBlock, capitalised, ExternalLink, Markdown, Section } from "../../ui/index.ts";
@@ -101,7 +102,7 @@ function command({ command, commit, exitCode, output }: Report["ran"][number]) {
         <Badge tone={exitCode === 0 ? "good" : "bad"}>
           {exitCode === null ? "did not finish" : `exit ${exitCode}`}
         </Badge>{" "}
-        <span className="hint">at {commit.slice(0, 10)}</span>
+        <span className="hint">at {shortId(commit)}</span>
       </p>
       {output.trim() && <CodeBlock>{output.trim()}</CodeBlock>}
     </>

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { formatPatch, OMIT_HEADERS, structuredPatch } from "diff";
 import { z } from "zod";
+import { WHOLE_ID } from "../../../git/object-id.ts";
 import type { Forge } from "../../../roles/forge.ts";
-import { COMMIT_ID } from "../../forge/pinned-merge.ts";
 import type { AzureApi } from "./api.ts";
 import { readBlob } from "./contents.ts";
 
@@ -43,7 +43,7 @@ export const Comparison = z.object({
 /** Compares `head` with the commit at which it left `base`, which is a branch or a commit. */
 export function comparisonUrl(api: AzureApi, path: string, base: string, head: string, $top: number): string {
   return api.git(path, "diffs/commits", {
-    ...{ baseVersion: base, baseVersionType: COMMIT_ID.test(base) ? "commit" : "branch" },
+    ...{ baseVersion: base, baseVersionType: WHOLE_ID.test(base) ? "commit" : "branch" },
     ...{ targetVersion: head, targetVersionType: "commit", diffCommonCommit: true, $top },
   });
 }
