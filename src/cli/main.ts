@@ -1,7 +1,7 @@
 import manifest from "#package" with { type: "json" };
 import { Failure, type Problem, usageFailure } from "../platform/failure.ts";
 import { printable } from "../platform/text.ts";
-import { COMMANDS, loadCommand } from "./catalogue.ts";
+import { COMMANDS, GROUPS, loadCommand } from "./catalogue.ts";
 import { helpFor, parseCommandLine } from "./command.ts";
 import { EXIT } from "./exit-codes.ts";
 import { complain, print, printJson, watchOutput } from "./output.ts";
@@ -64,14 +64,17 @@ function say(text: string): number {
 
 function overview(): string {
   const width = Math.max(...Object.keys(COMMANDS).map((name) => name.length));
-  const commands = Object.entries(COMMANDS).map(([name, { summary }]) => `  ${name.padEnd(width)}  ${summary}`);
+  const groups = Object.entries(GROUPS).flatMap(([title, commands]) => [
+    `${title}:`,
+    ...Object.entries(commands).map(([name, { summary }]) => `  ${name.padEnd(width)}  ${summary}`),
+    "",
+  ]);
   return [
     manifest.description,
     "",
     "Usage: purser COMMAND [options]",
     "",
-    ...commands,
-    "",
+    ...groups,
     "purser COMMAND --help says more.",
   ].join("\n");
 }
