@@ -37,7 +37,7 @@ const retentionSchema = z.strictObject({
   audit_days: days(1, 365),
 });
 
-const userConfigSchema = z.strictObject({
+export const userConfigSchema = z.strictObject({
   /** The CLI's alone: the server that it asks unless told otherwise. */
   server: z
     .string()
