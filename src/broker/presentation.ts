@@ -1,4 +1,5 @@
 import { reveal, revealLines } from "../platform/reveal.ts";
+import { counted } from "../platform/text.ts";
 import type { Approval } from "./approvals.ts";
 import type { Effect } from "./effects.ts";
 
@@ -38,5 +39,5 @@ export function termsOf({ session, effects, lastsMs, state }: Approval): string 
 
 export function spanOf(ms: number): string {
   const minutes = Math.round(ms / 60_000);
-  return minutes > 48 * 60 ? `${Math.round(minutes / 1440)} days` : `${minutes} minute${minutes === 1 ? "" : "s"}`;
+  return minutes > 48 * 60 ? `${Math.round(minutes / 1440)} days` : counted(minutes, "minute");
 }

@@ -1,3 +1,4 @@
+import { counted } from "../platform/text.ts";
 import type { Budget } from "../policy/grant.ts";
 import type { Spending } from "../store/usage.ts";
 
@@ -40,7 +41,7 @@ export function describeSpending({ tokens: all, childTokens, models }: Spending)
     billed("subscription").length > 0 && "on a subscription",
   ].filter(Boolean);
   return [
-    `${tokens(all)} tokens${parts.length > 0 ? ` (${parts.join(", ")})` : ""} in ${calls} model call${calls === 1 ? "" : "s"}`,
+    `${tokens(all)} tokens${parts.length > 0 ? ` (${parts.join(", ")})` : ""} in ${counted(calls, "model call")}`,
     cost.join(" and "),
     ...(estimated > 0 ? [`${estimated} estimated`] : []),
   ].join(", ");

@@ -63,10 +63,6 @@ export function hasRule({ rules }: Evidence, type: Rule["type"]): boolean {
   return rules.items.some((rule) => rule.type === type);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function nameOf({ author }: { author: string | null }): string {
   return author ?? "A deleted account";
 }

@@ -228,7 +228,7 @@ test.each([
   ["the comments are unreadable", { comments: unread("refused") }, "comments-unread"],
   [
     "a label will make a bot merge it",
-    { change: { labels: ["ship"] }, policy: 'merge_labels = ["ship"]' },
+    { change: { labels: ["Ship"] }, policy: 'merge_labels = ["ship"]' },
     "merge-label",
   ],
 ])("ready when %s", (_when, facts, ...notes) => {

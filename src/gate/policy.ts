@@ -9,3 +9,8 @@ const fileSchema = z.object({ gate: gatePolicySchema.prefault({}) });
 export function parseGatePolicy(text: string | null): GatePolicy {
   return parseSettingsFile("purser.toml", new TextEncoder().encode(text ?? ""), fileSchema).gate;
 }
+
+/** Forges match labels in any letter case. */
+export function listsMergeLabel({ merge_labels }: GatePolicy, label: string): boolean {
+  return merge_labels.some((listed) => listed.toLowerCase() === label.toLowerCase());
+}

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../platform/failure.ts";
-import { type Environment, isWithin } from "../platform/paths.ts";
+import { type Environment, ownProgramFolders } from "../platform/paths.ts";
 import type { Access, HostAgent } from "../roles/host-agent.ts";
 import type { Key } from "./keyring.ts";
 
@@ -41,10 +41,8 @@ export async function borrow(agent: HostAgent, env: Environment, checkout: strin
   const file = join(env[variable] || join(env.HOME || homedir(), usual), agent.file);
   const access = isAbsolute(file) ? await accessIn(agent, file) : undefined;
   if (!access) throw signedOut(agent, file);
-  const isOwn = (folder: string) =>
-    isAbsolute(folder) && !folder.includes("node_modules/.bin") && !(checkout && isWithin(checkout, folder));
   const kept = Object.entries(env).filter(([name]) => name === variable || KEPT_VARIABLE.test(name));
-  const PATH = (env.PATH ?? "").split(":").filter(isOwn).join(":");
+  const PATH = ownProgramFolders(env, checkout).join(":");
   const loan: Loan = { file, env: { ...Object.fromEntries(kept), PATH }, account: access.account };
   return { loan, login: access.login };
 }

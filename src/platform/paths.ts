@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { isAbsolute, join, resolve, sep } from "node:path";
+import { delimiter, isAbsolute, join, resolve, sep } from "node:path";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -37,4 +37,11 @@ export function reviewKeyFile({ data }: Pick<Paths, "data">): string {
 export function isWithin(folder: string, path: string): boolean {
   if (sep !== "/") [folder, path] = [folder.replaceAll(sep, "/"), path.replaceAll(sep, "/")];
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+}
+
+/** The folders on the PATH that no project could have filled, for a program that runs outside any session. */
+export function ownProgramFolders({ PATH = "" }: Environment, checkout?: string): string[] {
+  const isProjects = (folder: string) =>
+    /node_modules[\\/]\.bin/.test(folder) || (checkout !== undefined && isWithin(checkout, resolve(folder)));
+  return PATH.split(delimiter).filter((folder) => isAbsolute(folder) && !isProjects(folder));
 }

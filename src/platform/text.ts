@@ -7,6 +7,16 @@ export function shorten(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1)}…`;
 }
 
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+}
+
+/** The first few names and how many more there are. */
+export function listed(names: string[], limit = 5): string {
+  const more = names.length > limit ? ` and ${names.length - limit} more` : "";
+  return names.slice(0, limit).map(printable).join(", ") + more;
+}
+
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -1,4 +1,5 @@
 import { shortId } from "../git/object-id.ts";
+import { listed } from "../platform/text.ts";
 import type { RefUpdate } from "./actions.ts";
 import { branchOf } from "./branches.ts";
 import type { Grant } from "./grant.ts";
@@ -14,9 +15,6 @@ export interface BranchChanges {
 
 export const NO_CHANGES: BranchChanges = { armed: [], incoming: [] };
 
-const some = (items: string[]) =>
-  `${items.slice(0, 3).join(", ")}${items.length > 3 ? ` and ${items.length - 3} more` : ""}`;
-
 /** What the commits of a write to a ref mean, whoever's branch it is. */
 export function decideCommits(grant: Grant, update: RefUpdate, changes: BranchChanges): Decision[] {
   if (update.newTip && !update.findings && branchOf(update.ref) !== undefined) {
@@ -31,9 +29,9 @@ export function decideCommits(grant: Grant, update: RefUpdate, changes: BranchCh
   const { ciFiles = [], dropped = [] } = update.findings ?? {};
   const shortIds = dropped.map(shortId);
   return [
-    ...(ciFiles.length > 0 ? [ask("change-ci", needsApproval(`change CI definitions (${some(ciFiles)})`))] : []),
+    ...(ciFiles.length > 0 ? [ask("change-ci", needsApproval(`change CI definitions (${listed(ciFiles, 3)})`))] : []),
     ...(dropped.length > 0
-      ? [ask("drop-commits", needsApproval(`drop someone else's commits (${some(shortIds)})`))]
+      ? [ask("drop-commits", needsApproval(`drop someone else's commits (${listed(shortIds, 3)})`))]
       : []),
     ...mergesUngated(grant, update, changes),
   ];

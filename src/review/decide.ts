@@ -1,4 +1,4 @@
-import { counted, listed } from "../workspace/names.ts";
+import { counted, listed } from "../platform/text.ts";
 import type { Omission } from "./assignments.ts";
 import {
   byRank,

@@ -1,5 +1,5 @@
 import { badReport, type Report, reportingTool } from "../agents/tools/reporting.ts";
-import { listed } from "../workspace/names.ts";
+import { listed } from "../platform/text.ts";
 import { outcomeOfRun, type Search } from "./decide.ts";
 import type { Reproduction } from "./finding.ts";
 import {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { shortId } from "../git/object-id.ts";
 import { type GitOptions, gitText, runGit, tryGit } from "../git/run.ts";
 import { Failure } from "../platform/failure.ts";
-import { printable, shellQuote } from "../platform/text.ts";
+import { listed, printable, shellQuote } from "../platform/text.ts";
 import type { Numbered } from "../roles/forge.ts";
 import { refOf } from "../roles/numbering.ts";
 import { removeFolder } from "../workspace/files.ts";
@@ -129,9 +129,8 @@ export class Bench {
 
   async #conflict(rebase: Rebase, files: string[]): Promise<Failure> {
     const commit = await gitText(["log", "-1", "--format=%h (%s)", "REBASE_HEAD"], this.git);
-    const shown = `${files.slice(0, 5).join(", ")}${files.length > 5 ? ` and ${files.length - 5} more` : ""}`;
     const message = printable(
-      `${commit} on ${refOf(rebase)} conflicts with its new base in ${shown}. Nothing was pushed.`,
+      `${commit} on ${refOf(rebase)} conflicts with its new base in ${listed(files)}. Nothing was pushed.`,
     );
     if (this.#dryRun)
       return new Failure({

@@ -1,3 +1,4 @@
+import { shortId } from "../git/object-id.ts";
 import { type GitOptions, runGit, tryGit } from "../git/run.ts";
 import { shellQuote } from "../platform/text.ts";
 import { beyond, type Clone, commitAt, linesOf } from "./clone.ts";
@@ -9,7 +10,7 @@ const backupsOf = (number: number, git: GitOptions) =>
 
 /** Keeps a head that is about to be replaced, and returns the ref that does. */
 export async function backUp({ git }: Clone, number: number, head: string): Promise<string> {
-  const ref = `${BACKUPS}/${number}/${head.slice(0, 10)}`;
+  const ref = `${BACKUPS}/${number}/${shortId(head)}`;
   await runGit(["update-ref", ref, head], git);
   return ref;
 }
@@ -57,8 +58,7 @@ export async function followPush(
   });
   const [name, tracking] = [shellQuote(branch), shellQuote(`${remote}/${branch}`)];
   const oldest = own.at(-1);
-  if (oldest)
-    return { state: "has-own-commits", command: `git rebase --onto ${tracking} ${oldest.slice(0, 10)}~ ${name}` };
+  if (oldest) return { state: "has-own-commits", command: `git rebase --onto ${tracking} ${shortId(oldest)}~ ${name}` };
   // git refuses to move a branch that any worktree has checked out or is rebasing.
   if ((await tryGit(["branch", "--force", "--", branch, to], git)).ok) return { state: "moved" };
   return { state: "checked-out", command: `git reset --keep ${tracking}` };

@@ -1,9 +1,9 @@
+import { counted } from "../platform/text.ts";
 import { diffBetween, readerOf } from "../review/code.ts";
 import { type Challenged, type Decision, decide, outcomeOfRun, type Search, toChallenge } from "../review/decide.ts";
 import type { Finding, ReviewResult, ReviewSubject } from "../review/finding.ts";
 import type { Report } from "../review/ledger/entries.ts";
 import { reportAlone } from "../review/ledger/passes.ts";
-import { counted } from "../workspace/names.ts";
 import { defineWorkflow, type RunContext } from "./engine/workflow.ts";
 import { challenge, find, type Inquiry, planOf, reproduce } from "./review-agents.ts";
 import { openCase } from "./review-case.ts";

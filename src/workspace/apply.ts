@@ -2,6 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { runGit } from "../git/run.ts";
 import { Failure } from "../platform/failure.ts";
+import { listed } from "../platform/text.ts";
 import {
   changeRepository,
   isEmpty,
@@ -17,7 +18,7 @@ import { admitLfsObjects, admitObjects, checkLfsObjects, openTarget } from "./ap
 import { undoLast } from "./apply/undo.ts";
 import type { WorkExport } from "./export.ts";
 import { movedRefs, newStashes, type State } from "./layout.ts";
-import { about, listed } from "./names.ts";
+import { about } from "./names.ts";
 
 export interface ApplyRequest extends UndoRequest {
   exported: WorkExport;

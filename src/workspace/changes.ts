@@ -1,9 +1,9 @@
 import { messageOf } from "../platform/failure.ts";
-import { printable } from "../platform/text.ts";
+import { counted, printable } from "../platform/text.ts";
 import { mapFew } from "./files.ts";
 import type { Jail } from "./jail.ts";
 import { movedRefs, newStashes, readApplied, revisionRange, type State, startOf, tipsOf } from "./layout.ts";
-import { about, counted, shortRef, splitRaw } from "./names.ts";
+import { about, shortRef, splitRaw } from "./names.ts";
 import { type Reader, withReader } from "./reader.ts";
 import { type Reading, readWorkspace } from "./snapshot.ts";
 import type { Source } from "./source.ts";

@@ -33,16 +33,6 @@ export function shortRef(ref: string): string {
   return printable(ref.replace(/^refs\/(heads|tags)\//, ""));
 }
 
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count} ${count === 1 ? noun : plural}`;
-}
-
-/** The first few names and how many more there are. */
-export function listed(names: string[], limit = 5): string {
-  const more = names.length > limit ? ` and ${names.length - limit} more` : "";
-  return names.slice(0, limit).map(printable).join(", ") + more;
-}
-
 /** A line about the repository at `path`, which is empty for the outermost one. */
 export function about(path: string, line: string): string {
   return path ? `${printable(path)}: ${line}` : line;

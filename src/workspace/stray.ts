@@ -2,10 +2,9 @@ import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { messageOf } from "../platform/failure.ts";
 import { isWithin } from "../platform/paths.ts";
-import { printable } from "../platform/text.ts";
+import { listed, printable } from "../platform/text.ts";
 import { ifPresent } from "./files.ts";
 import type { Jail, Mount } from "./jail.ts";
-import { listed } from "./names.ts";
 import { jailed, jailedGitEnvironment } from "./reader.ts";
 
 const TIME_LIMIT_MS = 30_000;

@@ -1,5 +1,6 @@
 import type { RequestError, StopReason } from "@agentclientprotocol/sdk";
 import { messageOf, type Problem } from "../../platform/failure.ts";
+import { counted } from "../../platform/text.ts";
 import { harmless, harmlessLine } from "./untrusted.ts";
 
 const AUTHENTICATION_REQUIRED = -32000;
@@ -8,7 +9,7 @@ const LONGEST_QUOTE = 1000;
 const quoted = (text: string) => harmlessLine(text, LONGEST_QUOTE).replace(/\.?$/, ".");
 
 const spellMinutes = (minutes: number) =>
-  minutes < 1 ? `${Number((minutes * 60).toFixed(1))} s` : `${minutes} minute${minutes === 1 ? "" : "s"}`;
+  minutes < 1 ? `${Number((minutes * 60).toFixed(1))} s` : counted(minutes, "minute");
 
 /** The ways in which a driven agent's run goes wrong, for the session called `name`. */
 export function problemsOf(name: string, agent: string, router: string | undefined) {

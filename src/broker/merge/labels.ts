@@ -1,4 +1,4 @@
-import { parseGatePolicy } from "../../gate/policy.ts";
+import { listsMergeLabel, parseGatePolicy } from "../../gate/policy.ts";
 import { isMergeLabel } from "../../providers/meaning.ts";
 import type { Forge } from "../../roles/forge.ts";
 
@@ -11,6 +11,6 @@ export async function holdsMergeLabel(
 ): Promise<boolean> {
   if (labels.length === 0) return false;
   if (labels.some(isMergeLabel)) return true;
-  const listed = parseGatePolicy((await forge.file(path, "purser.toml", base)) ?? null).merge_labels;
-  return labels.some((label) => listed.some((other) => other.toLowerCase() === label.toLowerCase()));
+  const policy = parseGatePolicy((await forge.file(path, "purser.toml", base)) ?? null);
+  return labels.some((label) => listsMergeLabel(policy, label));
 }

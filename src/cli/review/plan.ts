@@ -1,6 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { shortId } from "../../git/object-id.ts";
 import { reveal } from "../../platform/reveal.ts";
+import { counted } from "../../platform/text.ts";
 import { findBase } from "../../review/diff-base.ts";
 import { workingDiff } from "../../review/diff-local.ts";
 import { type ChangedDependency, type FiredProbe, type Scope, scopeOf } from "../../review/scope.ts";
@@ -22,8 +23,6 @@ export async function planReview(named: string | undefined, json: boolean | unde
     note(`${reveal(path)} is a repository of its own, so its files are not in the plan.`);
   return report<Plan>(json, { base: { name, commit }, ...scopeOf(diff) }, describe);
 }
-
-const count = (amount: number, noun: string) => `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 
 function rows(all: string[][]): string[] {
   const more = all.length > MOST_ROWS ? [styled("dim", `and ${all.length - MOST_ROWS} more, which --json lists`)] : [];
@@ -54,9 +53,9 @@ function describe({ base, probes, read, leftOut, symbols, dependencies }: Plan):
   const since = `since ${reveal(base.name)} (${shortId(base.commit)})`;
   const files = read.length + leftOut.length;
   if (files === 0) return [`Nothing has changed ${since}. To compare with something else, use --base REV.`];
-  const fired = probes.length === 0 ? "No probe fires" : `${count(probes.length, "probe")} to answer`;
+  const fired = probes.length === 0 ? "No probe fires" : `${counted(probes.length, "probe")} to answer`;
   return [
-    `${count(files, "file")} changed ${since}, ${read.length.toLocaleString("en")} to read. ${fired}.`,
+    `${counted(files, "file")} changed ${since}, ${read.length.toLocaleString("en")} to read. ${fired}.`,
     ...probes.flatMap(describeProbe),
     ...section("Dependencies", dependencies.map(describeDependency)),
     ...section(

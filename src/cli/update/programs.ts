@@ -1,8 +1,9 @@
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { Failure, type Problem } from "../../platform/failure.ts";
+import { ownProgramFolders } from "../../platform/paths.ts";
 
 interface Result {
   ok: boolean;
@@ -63,8 +64,7 @@ function jsonIn(text: string): unknown {
 }
 
 function run(program: string, args: string[], cwd: string): Promise<Result> {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const PATH = folders.filter((each) => isAbsolute(each) && !/node_modules.\.bin/.test(each)).join(delimiter);
+  const PATH = ownProgramFolders(process.env).join(delimiter);
   return new Promise((resolve) => {
     execFile(program, args, { cwd, env: { ...process.env, PATH }, maxBuffer: 64 << 20 }, (error, stdout, stderr) =>
       resolve({ ok: !error, stdout, stderr: stderr || (error?.message ?? "") }),

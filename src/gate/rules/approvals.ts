@@ -1,8 +1,8 @@
+import { counted } from "../../platform/text.ts";
 import type { Evidence, SubmittedReview } from "../../roles/evidence.ts";
 import {
   blocks,
   type Case,
-  counted,
   doubts,
   type Finding,
   gapsIn,

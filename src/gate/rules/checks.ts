@@ -1,6 +1,7 @@
+import { counted } from "../../platform/text.ts";
 import type { Evidence } from "../../roles/evidence.ts";
 import type { CheckStanding } from "../check-standing.ts";
-import { blocks, type Case, counted, type Finding, gapsIn, isWhole, note, unrecognised } from "../findings.ts";
+import { blocks, type Case, type Finding, gapsIn, isWhole, note, unrecognised } from "../findings.ts";
 import { othersChecks } from "../own-status.ts";
 import type { FailureOrigin, JudgedCheck } from "../verdict.ts";
 

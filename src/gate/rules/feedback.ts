@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { counted } from "../../platform/text.ts";
 import type { Evidence, Remark } from "../../roles/evidence.ts";
-import { blocks, type Case, counted, type Finding, gapsIn, isWhole, nameOf, note } from "../findings.ts";
+import { blocks, type Case, type Finding, gapsIn, isWhole, nameOf, note } from "../findings.ts";
 import { isPursers } from "../own-words.ts";
 import { isClosedByPurser, readReviewVerdict, reviewSubjectOf } from "../review-verdict.ts";
 

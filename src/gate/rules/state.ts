@@ -1,4 +1,5 @@
 import { blocks, type Case, doubts, type Finding, note } from "../findings.ts";
+import { listsMergeLabel } from "../policy.ts";
 
 export function judgeNotOpen({ evidence: { change } }: Case): Finding[] {
   const [message, fix] =
@@ -23,7 +24,7 @@ export function judgeState({ evidence: { change, steady }, policy }: Case): Find
   if (change.pendingMerge === "auto-merge") {
     findings.push(note("auto-merge", "Auto-merge is on, so the forge may merge it whatever this verdict says."));
   }
-  for (const label of change.labels.filter((name) => policy.merge_labels.includes(name))) {
+  for (const label of change.labels.filter((name) => listsMergeLabel(policy, name))) {
     findings.push(
       note("merge-label", `It has the label "${label}", so a bot may merge it whatever this verdict says.`),
     );

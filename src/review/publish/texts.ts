@@ -1,5 +1,5 @@
-import { counted } from "../../gate/findings.ts";
 import { shortId } from "../../git/object-id.ts";
+import { counted } from "../../platform/text.ts";
 import type { CommentStyle, InlineComment } from "../../roles/forge.ts";
 import type { Batch, Book, Entry } from "../ledger/entries.ts";
 import { inState, reportOf } from "../ledger/passes.ts";

@@ -1,6 +1,6 @@
 import { excerptOf } from "../../agents/tools/log-excerpt.ts";
-import { counted } from "../../gate/findings.ts";
 import { shortId } from "../../git/object-id.ts";
+import { counted } from "../../platform/text.ts";
 import type { DiffPosition } from "../../roles/forge.ts";
 import type { Finding } from "../finding.ts";
 import type { Report } from "../ledger/entries.ts";

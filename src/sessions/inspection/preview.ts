@@ -1,7 +1,7 @@
 import { shortId } from "../../git/object-id.ts";
 import { Failure } from "../../platform/failure.ts";
-import { printable } from "../../platform/text.ts";
-import { counted, fromRaw, listed } from "../../workspace/names.ts";
+import { counted, listed, printable } from "../../platform/text.ts";
+import { fromRaw } from "../../workspace/names.ts";
 import type { CiChange } from "./ci-changes.ts";
 import { DIFF, fetchCompared } from "./diffs.ts";
 import { authorshipOf, type History } from "./history.ts";

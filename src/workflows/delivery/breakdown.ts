@@ -1,6 +1,6 @@
 import { badReport, reportingTool } from "../../agents/tools/reporting.ts";
+import { counted } from "../../platform/text.ts";
 import { joined } from "../../review/briefs.ts";
-import { counted } from "../../workspace/names.ts";
 import { consult, type Desk, lastOf, listEvidence, threadEvidence } from "../issues/consult.ts";
 import { openingIssues } from "../issues/drafts.ts";
 import type { Listed } from "../issues/ground.ts";

@@ -1,5 +1,5 @@
+import { listed } from "../../platform/text.ts";
 import { modeCovers } from "../../policy/modes.ts";
-import { listed } from "../../workspace/names.ts";
 import { attemptMerge, catchUp } from "../changes/catch-up.ts";
 import { changeOf, openChange } from "../changes/open.ts";
 import { awaitPush } from "../steps/gate.ts";

@@ -1,6 +1,6 @@
 import { shortId } from "../../git/object-id.ts";
+import { counted } from "../../platform/text.ts";
 import { modeCovers } from "../../policy/modes.ts";
-import { counted } from "../../workspace/names.ts";
 import { asksForMore, type Item, requestItem } from "../changes/feedback.ts";
 import { gatherFeedback } from "../changes/gather.ts";
 import { changeOf, openChange } from "../changes/open.ts";

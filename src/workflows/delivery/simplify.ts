@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { reportingTool } from "../../agents/tools/reporting.ts";
+import { counted, listed } from "../../platform/text.ts";
 import { modeCovers } from "../../policy/modes.ts";
 import { fencing, joined } from "../../review/briefs.ts";
-import { counted, listed } from "../../workspace/names.ts";
 import { type Candidate, describeCandidate, findCandidates } from "../changes/candidates.ts";
 import { changeOf, type Opened, openChange } from "../changes/open.ts";
 import { reviewPushed } from "../changes/review-again.ts";

@@ -1,6 +1,6 @@
 import type { Verdict } from "../../gate/verdict.ts";
+import { counted } from "../../platform/text.ts";
 import type { Numbered } from "../../roles/forge.ts";
-import { counted } from "../../workspace/names.ts";
 import { gate } from "../steps/gate.ts";
 import { blocked, done, type Ending, nameOf, targetOf, type Work } from "./task.ts";
 

@@ -1,11 +1,10 @@
 import { verdictOn } from "../../broker/merge/clearance.ts";
 import type { Verdict } from "../../gate/verdict.ts";
 import { Failure } from "../../platform/failure.ts";
-import { shorten } from "../../platform/text.ts";
+import { counted, shorten } from "../../platform/text.ts";
 import { isSelf } from "../../providers/meaning.ts";
 import type { Change, Issue } from "../../roles/forge.ts";
 import { refOf } from "../../roles/numbering.ts";
-import { counted } from "../../workspace/names.ts";
 import type { Entry } from "./logbook.ts";
 import { done, type Work } from "./task.ts";
 

@@ -1,5 +1,5 @@
 import { Failure } from "../../platform/failure.ts";
-import { counted, listed } from "../../workspace/names.ts";
+import { counted, listed } from "../../platform/text.ts";
 import { consult, listEvidence, threadEvidence } from "../issues/consult.ts";
 import { publish } from "../issues/drafts.ts";
 import {

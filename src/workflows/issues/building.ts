@@ -1,12 +1,12 @@
 import { badReport, type Reports, reportingTool } from "../../agents/tools/reporting.ts";
 import { shortId } from "../../git/object-id.ts";
 import { gitText } from "../../git/run.ts";
+import { counted } from "../../platform/text.ts";
 import { fencing, joined } from "../../review/briefs.ts";
 import { outcomeOfRun } from "../../review/decide.ts";
 import type { Finding } from "../../review/finding.ts";
 import { labelOf, placeOf, verdictOf } from "../../review/render/words.ts";
 import { told } from "../../review/tools.ts";
-import { counted } from "../../workspace/names.ts";
 import type { Delivery } from "../delivery/task.ts";
 import first from "../prompts/implement.md" with { type: "text" };
 import again from "../prompts/implement-again.md" with { type: "text" };

@@ -1,8 +1,8 @@
 import { shortId } from "../../git/object-id.ts";
+import { counted } from "../../platform/text.ts";
 import { joined } from "../../review/briefs.ts";
 import { codeSpan } from "../../review/publish/markdown.ts";
 import { exitOf } from "../../review/render/words.ts";
-import { counted } from "../../workspace/names.ts";
 import { describeValidation, type Validation } from "../steps/validation-result.ts";
 import type { Built } from "./building.ts";
 import type { Thread } from "./ground.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../workspace/names.ts";
+import { counted } from "../../platform/text.ts";
 import { blocked, type Delivery, done, type Ending, type Work } from "../delivery/task.ts";
 import { type Write, writeAll } from "../steps/write.ts";
 import {

@@ -1,5 +1,5 @@
 import { badReport } from "../../agents/tools/reporting.ts";
-import { listed } from "../../workspace/names.ts";
+import { listed } from "../../platform/text.ts";
 
 /** Each after all that it needs, and otherwise as they were given. Refuses a list that has no such order. */
 export function inDependencyOrder<Item extends { title: string; needs: string[] }>(items: Item[]): Item[] {

@@ -1,4 +1,4 @@
-import { listed } from "../../workspace/names.ts";
+import { listed } from "../../platform/text.ts";
 import { blocked, type Delivery, type Ending } from "../delivery/task.ts";
 import { askQuestion } from "../steps/ask.ts";
 import type { Write } from "../steps/write.ts";

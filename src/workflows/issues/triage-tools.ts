@@ -1,5 +1,5 @@
 import { badReport, type Report, reportingTool } from "../../agents/tools/reporting.ts";
-import { listed } from "../../workspace/names.ts";
+import { listed } from "../../platform/text.ts";
 import type { Desk } from "./consult.ts";
 import { type Rejection, sameTitle } from "./rejected-scope.ts";
 import { rejectionReport, type Triage, triageReport } from "./reports.ts";

@@ -1,6 +1,7 @@
 import { gitText, tryGit } from "../../git/run.ts";
+import { counted } from "../../platform/text.ts";
 import { movedRefs, type State } from "../layout.ts";
-import { counted, shortRef } from "../names.ts";
+import { shortRef } from "../names.ts";
 import { identityOf } from "../settings.ts";
 import type { Here, Target } from "./target.ts";
 

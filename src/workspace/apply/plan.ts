@@ -1,7 +1,8 @@
 import { gitText } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
+import { counted, listed } from "../../platform/text.ts";
 import { newStashes, type State } from "../layout.ts";
-import { counted, fromRaw, listed, type RawPath, shortRef } from "../names.ts";
+import { fromRaw, type RawPath, shortRef } from "../names.ts";
 import type { Contents } from "./contents.ts";
 import { chooseCourse, describeMove, makeCommit, type Naming, planRefs, sideRef } from "./history.ts";
 import type { Step } from "./journal.ts";

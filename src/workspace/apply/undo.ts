@@ -1,8 +1,9 @@
 import { runGit } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/paths.ts";
+import { counted, listed } from "../../platform/text.ts";
 import { mapFew } from "../files.ts";
-import { about, counted, fromRaw, listed, type RawPath, shortRef, splitRaw } from "../names.ts";
+import { about, fromRaw, type RawPath, shortRef, splitRaw } from "../names.ts";
 import type { Source } from "../source.ts";
 import { CONFLICT, type Contents, type FileChange, obstructed, sameVersion } from "./contents.ts";
 import type { Position } from "./history.ts";

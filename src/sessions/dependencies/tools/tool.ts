@@ -2,10 +2,10 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { Failure } from "../../../platform/failure.ts";
-import { type Environment, isWithin } from "../../../platform/paths.ts";
+import { type Environment, ownProgramFolders } from "../../../platform/paths.ts";
 import type { Registry } from "../../../policy/registries.ts";
 import type { Secret } from "../../../roles/provider.ts";
 import { writeSmallFiles } from "../../../workspace/files.ts";
@@ -63,10 +63,7 @@ export class UserTools {
   readonly #path: string[];
 
   constructor(env: Environment, repository: string | undefined) {
-    const outside = (folder: string) => !repository || !isWithin(repository, resolve(folder));
-    this.#path = (env.PATH ?? "")
-      .split(":")
-      .filter((folder) => isAbsolute(folder) && !folder.includes("node_modules/.bin") && outside(folder));
+    this.#path = ownProgramFolders(env, repository);
     // Under `npm run` or `npx`, these hold what the project's .npmrc says.
     const fromProject = (name: string) => env.npm_execpath !== undefined && /^p?npm_/.test(name);
     const kept = Object.entries(env).filter(([name]) => !fromProject(name) && name !== "VIRTUAL_ENV");
