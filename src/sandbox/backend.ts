@@ -79,6 +79,8 @@ export interface Gauge {
   heldBy: { processes: "cgroup" | "ulimit" | "watching"; memory: "cgroup" | "watching" };
   /** Memory above `memoryLimit` is exact. Below it, the figure may be too high. */
   read(memoryLimit: number): Promise<Usage>;
+  /** True when it cannot have reached these limits since it was last read. This costs far less than reading. */
+  staysBelow(limits: Limits): boolean;
   /** How often a cgroup's limits have been hit. */
   hits(): { processes: number; memory: number };
   kill(number: number): void;

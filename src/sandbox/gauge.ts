@@ -4,6 +4,7 @@ import { release } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import type { Limits } from "../policy/limits.ts";
 import type { Gauge, Usage } from "./backend.ts";
+import { type Activity, machineActivity, mustBeBelow } from "./machine-activity.ts";
 import { signalEach, whileThere } from "./processes.ts";
 import type { Scope } from "./scope.ts";
 
@@ -76,9 +77,18 @@ export function gaugeOf(
     return { processes: sum(processes.map(({ threads }) => threads)), memory: memoryOf(processes), largest };
   }
 
+  let last: { usage: Usage; activity: Activity } | undefined;
   return {
     heldBy,
-    read,
+    async read(memoryLimit) {
+      last = undefined;
+      const activity = machineActivity();
+      const usage = await read(memoryLimit);
+      // A sandbox always has a process, so finding none means that /proc could not be read.
+      if (usage.processes > 0) last = { usage, activity };
+      return usage;
+    },
+    staysBelow: (limits) => last !== undefined && mustBeBelow(limits, last.usage, last.activity, machineActivity()),
     hits: () => scope?.hits() ?? { processes: 0, memory: 0 },
     kill: (number) => void (running() && signalEach(init, "SIGKILL", (inside) => inside === number)),
   };

@@ -17,7 +17,7 @@ async function watching(free: number[], written: number) {
   });
   await watchLimits({
     ...{ limits: {}, folders: ["session"], exited: exited.promise },
-    gauge: { heldBy: {}, hits: () => ({}), read: async () => ({ processes: 1, memory: 1 }) },
+    gauge: { heldBy: {}, hits: () => ({}), staysBelow: () => true },
     tell: ({ code }) => told.push(code),
     stop: () => told.push("stopped"),
   });

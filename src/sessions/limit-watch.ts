@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { totalmem } from "node:os";
+import { dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { diskSpace } from "../platform/disk.ts";
 import type { Problem } from "../platform/failure.ts";
@@ -23,7 +25,7 @@ export function defaultLimits(): Limits {
 export interface Watched {
   limits: Limits;
   gauge: Gauge;
-  /** Hold all that the session writes. The first says which disk is watched. */
+  /** Hold all that the session writes. The disk that is watched is that of the folder above the first. */
   folders: [string, ...string[]];
   exited: Promise<unknown>;
   tell(problem: Problem): void;
@@ -31,14 +33,37 @@ export interface Watched {
   stop(): void;
 }
 
+/** One look at every session. What it learns of a disk does for all the sessions on it. */
+interface Round {
+  spaceAt(folder: string): ReturnType<typeof diskSpace>;
+}
+
+let coming: Promise<Round> | undefined;
+
+/** One timer serves all sessions, so the process wakes no more often for hundreds than for one. */
+function nextRound(): Promise<Round> {
+  coming ??= setTimeout(LOOK_EVERY_MS).then(() => {
+    coming = undefined;
+    const spaces = new Map<string, ReturnType<typeof diskSpace>>();
+    return {
+      spaceAt(folder) {
+        const space = spaces.get(folder) ?? diskSpace(folder);
+        spaces.set(folder, space);
+        return space;
+      },
+    };
+  });
+  return coming;
+}
+
 /** Holds a session to the limits that the kernel does not, and explains each that is hit. Resolves once it has ended. */
 export async function watchLimits(watched: Watched): Promise<void> {
   const ended = new AbortController();
   void watched.exited.then(() => ended.abort());
-  const keepLooking = async (look: () => Promise<Problem | undefined>) => {
-    while (await setTimeout(LOOK_EVERY_MS, true, { signal: ended.signal }).catch(() => false)) {
+  const keepLooking = async (look: (round: Round) => Promise<Problem | undefined>) => {
+    for (let round = await nextRound(); !ended.signal.aborted; round = await nextRound()) {
       // A look that fails, as on a machine out of descriptors, must not be the last.
-      const fatal = await look().catch(() => undefined);
+      const fatal = await look(round).catch(() => undefined);
       if (!fatal || ended.signal.aborted) continue;
       watched.tell(fatal);
       watched.stop();
@@ -46,7 +71,9 @@ export async function watchLimits(watched: Watched): Promise<void> {
     }
   };
   const tellKernelHits = kernelHits(watched);
-  await Promise.all([keepLooking(processLook(watched, tellKernelHits)), keepLooking(diskLook(watched, ended.signal))]);
+  void keepLooking(processLook(watched, tellKernelHits, ended.signal));
+  void keepLooking(diskLook(watched, ended.signal));
+  await once(ended.signal, "abort");
   tellKernelHits();
 }
 
@@ -74,15 +101,18 @@ function kernelHits({ gauge, limits, tell }: Watched): () => void {
   };
 }
 
-function processLook({ gauge, limits, tell }: Watched, tellKernelHits: () => void) {
+function processLook({ gauge, limits, tell }: Watched, tellKernelHits: () => void, signal: AbortSignal) {
   const { processes = Infinity, memory = Infinity } = limits;
+  const untroubled = { processes: processes * NEAR, memory };
   let nearSince: number | undefined;
   let told = gauge.heldBy.processes === "cgroup";
   return async (): Promise<Problem | undefined> => {
+    if (gauge.staysBelow(untroubled)) return undefined;
     tellKernelHits();
     const usage = await gauge.read(memory);
+    if (signal.aborted) return undefined;
     const reached = usage.processes >= processes;
-    if (usage.processes < processes * NEAR) nearSince = undefined;
+    if (usage.processes < untroubled.processes) nearSince = undefined;
     else if (reached) nearSince ??= performance.now();
     const stuck = nearSince !== undefined && performance.now() - nearSince > LONGEST_AT_LIMIT_MS;
     if (stuck || (reached && gauge.heldBy.processes === "watching"))
@@ -105,16 +135,17 @@ function diskLook({ folders, limits: { disk = Infinity } }: Watched, signal: Abo
   let freeBefore: number | undefined;
   let lostSinceCount = 0;
   let written: number | undefined;
-  const space = async () => {
-    const { free, reserve } = await diskSpace(folders[0]);
+  const sharedFolder = dirname(folders[0]);
+  const space = async (spaceAt: Round["spaceAt"]) => {
+    const { free, reserve } = await spaceAt(sharedFolder);
     lostSinceCount += Math.max(0, (freeBefore ?? free) - free);
     freeBefore = free;
     return { free, reserve };
   };
-  space().catch(() => {});
+  space(diskSpace).catch(() => {});
 
-  return async (): Promise<Problem | undefined> => {
-    const { free, reserve } = await space();
+  return async ({ spaceAt }: Round): Promise<Problem | undefined> => {
+    const { free, reserve } = await space(spaceAt);
     // A disk that is nearly full is blamed only on a session that has taken more than is left.
     const allowed = Math.min(disk, free < reserve ? Math.max(free, reserve / 16) : Infinity);
     if ((written ?? 0) + lostSinceCount <= allowed) return undefined;
