@@ -1,7 +1,7 @@
 import "reflect-metadata";
 import { KeyObject } from "node:crypto";
 import { isIPv4 } from "node:net";
-import { createSecureContext, type SecureContext } from "node:tls";
+import { createSecureContext, DEFAULT_CIPHERS, type SecureContext } from "node:tls";
 import { AsnConvert } from "@peculiar/asn1-schema";
 import {
   GeneralName,
@@ -22,6 +22,9 @@ export interface Interception {
   authority: string;
   context: SecureContext;
 }
+
+/** This link never leaves the machine, and of the standard suites this is the cheapest, for both ends. */
+const CHEAPEST_FIRST = { ciphers: `TLS_AES_128_GCM_SHA256:${DEFAULT_CIPHERS}`, honorCipherOrder: true };
 
 const issued = new LRUCache<string, Promise<Interception>>({
   max: 100,
@@ -74,7 +77,10 @@ async function issue(hosts: string[]): Promise<Interception> {
     }),
   ]);
   const key = KeyObject.from(serverKeys.privateKey).export({ type: "pkcs8", format: "pem" });
-  return { authority: authority.toString("pem"), context: createSecureContext({ key, cert: server.toString("pem") }) };
+  return {
+    authority: authority.toString("pem"),
+    context: createSecureContext({ key, cert: server.toString("pem"), ...CHEAPEST_FIRST }),
+  };
 }
 
 /** A kind of name that the constraints do not mention is unconstrained, so both kinds always appear. */

@@ -91,6 +91,10 @@ class Relay implements Dispatcher.DispatchHandler {
   #decoder: Gunzip | undefined;
   #mask: StreamMask | undefined;
   #held: { status: number; headers: HeaderMap; chunks: Buffer[]; size: number } | undefined;
+  /** NaN for a reply of unknown length. */
+  #bytesLeft = Number.NaN;
+  /** The chunk that completes a reply goes out with its end, which follows at once, in one write. */
+  #last: Buffer | undefined;
   #settled = false;
 
   constructor(
@@ -141,6 +145,7 @@ class Relay implements Dispatcher.DispatchHandler {
       return;
     }
     this.#mask = secrets && new StreamMask(secrets);
+    this.#bytesLeft = Number(headers["content-length"]);
     this.#response.writeHead(status, replyHeaders(headers, secrets));
     // An event stream may be silent for a long while after its headers.
     if (headers["content-type"]?.includes("event-stream")) this.#response.flushHeaders();
@@ -182,7 +187,11 @@ class Relay implements Dispatcher.DispatchHandler {
     if (!this.#held) {
       const masked = this.#mask ? this.#mask.next(chunk) : chunk;
       this.#outgoing.tap?.data(masked);
-      return this.#settled || this.#response.write(masked);
+      if (this.#settled) return true;
+      this.#bytesLeft -= chunk.length;
+      if (this.#bytesLeft !== 0) return this.#response.write(masked);
+      this.#last = masked;
+      return true;
     }
     this.#held.chunks.push(chunk);
     this.#held.size += chunk.length;
@@ -199,7 +208,8 @@ class Relay implements Dispatcher.DispatchHandler {
       const rest = this.#mask?.end();
       if (rest?.length) this.#outgoing.tap?.data(rest);
       this.#outgoing.tap?.end();
-      this.#response.end(rest?.length ? rest : undefined);
+      if (this.#last && rest?.length) this.#response.write(this.#last);
+      this.#response.end(rest?.length ? rest : this.#last);
     }
     this.#resolve(held && { status: held.status, headers: held.headers, body: Buffer.concat(held.chunks) });
   }

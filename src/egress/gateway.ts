@@ -12,6 +12,9 @@ import { tunnel } from "./tunnel.ts";
 /** One session must not use up the daemon's descriptors. */
 const MOST_CONNECTIONS = 2048;
 
+/** What may wait for a client. With Node's 64 KB, a download stops and starts so often that it takes a quarter more CPU. */
+const QUEUED_BYTES = 512 * 1024;
+
 export type Route =
   | { kind: "intercept"; context: SecureContext; handler: RequestHandler }
   | { kind: "tunnel"; dial(): Promise<Socket> }
@@ -82,7 +85,12 @@ export class Gateway {
     if (route.kind === "refuse") this.#refuse(socket, to, route.problem);
     else if (route.kind === "tunnel") void this.#tunnel(socket, to, route.dial);
     else {
-      const options = { isServer: true, secureContext: route.context, ALPNProtocols: ["http/1.1"] };
+      const options = {
+        isServer: true,
+        secureContext: route.context,
+        ALPNProtocols: ["http/1.1"],
+        highWaterMark: QUEUED_BYTES,
+      };
       serveHttp(new TLSSocket(socket, options), route.handler);
     }
   }

@@ -8,7 +8,7 @@ const handlers = new WeakMap<Duplex, RequestHandler>();
 
 /** Never listens. It parses HTTP for every session, and a connection's handler is chosen when it is accepted. */
 const parser = createServer(
-  { keepAliveTimeout: 0, requestTimeout: 0, maxHeaderSize: 64 * 1024 },
+  { keepAliveTimeout: 0, requestTimeout: 0, maxHeaderSize: 64 * 1024, optimizeEmptyRequests: true },
   (request, response) => {
     response.sendDate = false;
     handlers.get(request.socket)?.(request, response, false);

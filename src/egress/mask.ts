@@ -13,7 +13,10 @@ export class Secrets {
   }
 
   maskText(text: string): string {
-    return this.texts.reduce((masked, secret) => masked.replaceAll(secret, "*".repeat(secret.length)), text);
+    let masked = text;
+    for (const secret of this.texts)
+      if (masked.length >= secret.length) masked = masked.replaceAll(secret, "*".repeat(secret.length));
+    return masked;
   }
 
   /** Overwrites each secret in place with as many stars, so that lengths and framing hold. */

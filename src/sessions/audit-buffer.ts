@@ -31,6 +31,8 @@ export class AuditBuffer {
 
   /** Never rejects. What could not be written is kept, and tried again. */
   flush(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
     this.#flushing = this.#flushing.then(async () => {
       while (this.#pending.length > 0) {
         const batch = this.#pending.splice(0, FULL_BATCH);
@@ -53,9 +55,6 @@ export class AuditBuffer {
   }
 
   #schedule(): void {
-    this.#timer ??= setTimeout(() => {
-      this.#timer = undefined;
-      void this.flush();
-    }, FLUSH_AFTER_MS).unref();
+    this.#timer ??= setTimeout(() => void this.flush(), FLUSH_AFTER_MS).unref();
   }
 }

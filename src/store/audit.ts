@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
-import { type Insertable, type Selectable, sql } from "kysely";
+import { CompiledQuery, type Insertable, type Selectable, sql } from "kysely";
+import { LRUCache } from "lru-cache";
 import { type Page, type PageQuery, pageOf } from "./paging.ts";
 import type { Database, Tables } from "./schema.ts";
 
@@ -21,8 +22,22 @@ export interface AuditQuery extends PageQuery {
 /** Keeps one statement well under both databases' limits on parameters. */
 const ROWS_PER_INSERT = 1000;
 
+const BLANK_ENTRY: AuditEntry = {
+  ...{ time: 0, owner: "", action: "", target: "", decision: "allow", reason: "" },
+  ...{ session_id: null, session: null, actor: null, flag: null },
+};
+
+const COLUMNS = Object.keys(BLANK_ENTRY) as (keyof AuditEntry)[];
+
+type NewEntry = Omit<Insertable<Tables["audit"]>, "id">;
+
 export class AuditLog extends EventEmitter<{ appended: [{ decision: string }[]] }> {
   readonly #db: Database;
+  /** By the number of rows. Building a statement costs the proxy's thread more than running it costs the database. */
+  readonly #inserts = new LRUCache<number, string>({
+    max: 100,
+    memoMethod: (rows) => this.#db.insertInto("audit").values(Array(rows).fill(BLANK_ENTRY)).compile().sql,
+  });
 
   constructor(db: Database) {
     super();
@@ -30,22 +45,24 @@ export class AuditLog extends EventEmitter<{ appended: [{ decision: string }[]] 
   }
 
   /** Commits all of the entries or none. */
-  async append(entries: Insertable<Tables["audit"]>[]): Promise<void> {
+  async append(entries: NewEntry[]): Promise<void> {
     if (entries.length === 0) return;
     await this.#insert(entries);
     this.emit("appended", entries);
   }
 
-  async #insert(entries: Insertable<Tables["audit"]>[]): Promise<void> {
-    if (entries.length <= ROWS_PER_INSERT) return void (await this.#db.insertInto("audit").values(entries).execute());
+  async #insert(entries: NewEntry[]): Promise<void> {
+    if (entries.length <= ROWS_PER_INSERT) return void (await this.#db.executeQuery(this.#insertOf(entries)));
     await this.#db.transaction().execute(async (db) => {
-      for (let start = 0; start < entries.length; start += ROWS_PER_INSERT) {
-        await db
-          .insertInto("audit")
-          .values(entries.slice(start, start + ROWS_PER_INSERT))
-          .execute();
-      }
+      for (let start = 0; start < entries.length; start += ROWS_PER_INSERT)
+        await db.executeQuery(this.#insertOf(entries.slice(start, start + ROWS_PER_INSERT)));
     });
+  }
+
+  #insertOf(entries: NewEntry[]): CompiledQuery {
+    const values = [];
+    for (const entry of entries) for (const column of COLUMNS) values.push(entry[column] ?? null);
+    return CompiledQuery.raw(this.#inserts.memo(entries.length), values);
   }
 
   /** The writes of these kinds that Purser has let through to a repository (`connection/path`), for any owner. */

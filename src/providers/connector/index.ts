@@ -13,6 +13,14 @@ export function createConnector(connection: Connection, definition: ConnectorDef
   }));
   const placementOf = (secret: Secret | undefined): Placement =>
     definition.variants?.find(({ prefix }) => secret?.token.startsWith(prefix)) ?? definition;
+  const filledIn = new WeakMap<Secret, Record<string, string>>();
+  function headersFor(secret: Secret): Record<string, string> {
+    const { header, basic } = placementOf(secret);
+    const values = { ...secret.facts, token: secret.token, login: secret.login ?? "" };
+    const filled = (template = "") => fill(template, values);
+    if (header) return fillEach({ ...definition.fixedHeaders, [header.name]: header.value }, values);
+    return { authorization: basicAuthorization(filled(basic?.username), filled(basic?.password)) };
+  }
   const { hosts, webhook, events = {}, actions } = definition;
 
   return {
@@ -31,11 +39,9 @@ export function createConnector(connection: Connection, definition: ConnectorDef
       });
     },
     credentialHeaders(secret) {
-      const { header, basic } = placementOf(secret);
-      const values = { ...secret.facts, token: secret.token, login: secret.login ?? "" };
-      const filled = (template = "") => fill(template, values);
-      if (header) return fillEach({ ...definition.fixedHeaders, [header.name]: header.value }, values);
-      return { authorization: basicAuthorization(filled(basic?.username), filled(basic?.password)) };
+      const headers = filledIn.get(secret) ?? headersFor(secret);
+      filledIn.set(secret, headers);
+      return headers;
     },
     refusalReply: (problem) => jsonRefusal(problem),
     sessionSetup(sealed, secret) {
@@ -83,7 +89,8 @@ function matcherFor(
     (method as string[]).includes(request.method) &&
     // A server may or may not take an encoded slash for a separator, so the path must match either way.
     matchesPath(`/${request.segments.join("/")}`) &&
-    matchesPath(`/${request.segments.map((part) => part.replaceAll("/", "%2F")).join("/")}`) &&
-    [...request.query].every(allows) &&
+    (!request.segments.some((part) => part.includes("/")) ||
+      matchesPath(`/${request.segments.map((part) => part.replaceAll("/", "%2F")).join("/")}`)) &&
+    (request.query.size === 0 || [...request.query].every(allows)) &&
     pinned.every(([name]) => request.query.has(name));
 }
