@@ -50,8 +50,16 @@ test("a damaged hello never throws, and never passes for another protocol", asyn
   await fc.assert(fc.property(damage, holds), SEEDED);
 });
 
+test("promise 2: a warning before the hello does not pass it off as another protocol", async () => {
+  const bytes = Buffer.concat([Buffer.of(21, 3, 1, 0, 2, 1, 90), await helloFor("hidden.test")]);
+  const kinds = [1, 4, 5, bytes.length].map((length) => readOpening(bytes.subarray(0, length)).kind);
+  expect(kinds).toEqual(["incomplete", "incomplete", "malformed", "malformed"]);
+  // A MySQL packet of 21 bytes starts with the same byte.
+  expect(readOpening(Buffer.of(21, 0, 0, 1, 5)).kind).toBe("not-tls");
+});
+
 test("other protocols are told by their first byte", async () => {
-  const other = fc.uint8Array({ minLength: 1 }).filter(([first]) => first !== 22);
+  const other = fc.uint8Array({ minLength: 1 }).filter(([first]) => first !== 21 && first !== 22);
   await fc.assert(
     fc.property(other, (bytes) => readOpening(Buffer.from(bytes)).kind === "not-tls"),
     SEEDED,

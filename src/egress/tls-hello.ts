@@ -1,3 +1,5 @@
+const ALERT_RECORD = 21;
+const ALERT_LENGTH = 2;
 const HANDSHAKE_RECORD = 22;
 const CLIENT_HELLO = 1;
 const SERVER_NAME_EXTENSION = 0;
@@ -13,6 +15,11 @@ export type Opening =
 
 /** Reads the first bytes that a client sent, as far as the names in its TLS hello. */
 export function readOpening(bytes: Buffer): Opening {
+  // Servers written in Go pass over a warning that comes first, and would then take a hello that was never read here.
+  if (bytes[0] === ALERT_RECORD) {
+    if (bytes.length < RECORD_HEADER) return { kind: "incomplete" };
+    if (bytes.readUInt16BE(3) === ALERT_LENGTH) return { kind: "malformed" };
+  }
   if (bytes.length > 0 && bytes[0] !== HANDSHAKE_RECORD) return { kind: "not-tls" };
   // A hello may be spread over several records.
   const fragments = [];
