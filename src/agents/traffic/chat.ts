@@ -1,6 +1,6 @@
 import { allInput, Decoder, type Dialect, dataEvents, splitUsage } from "./dialect.ts";
 import type { ToolCall, Usage } from "./events.ts";
-import { count, type Fields, fields, items, lastTextOf, text, textOf } from "./json.ts";
+import { count, type Fields, fields, items, lastTextOf, numberOf, text, textOf } from "./json.ts";
 
 function callOf(call: Fields): ToolCall {
   const { name, arguments: given, input } = fields(call.function ?? call.custom);
@@ -79,7 +79,7 @@ export const CHAT: Dialect = {
     if (request.max_completion_tokens || !request.max_tokens) request.max_completion_tokens = tokens;
     return true;
   },
-  answers: (request) => count(Number(request.n)),
+  answers: (request) => count(numberOf(request.n)),
   askForUsage(request) {
     const options = fields(request.stream_options);
     request.stream_options = { ...options, include_usage: true };

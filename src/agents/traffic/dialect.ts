@@ -1,5 +1,5 @@
 import type { ReplyEvent, ToolCall, ToolResult, Usage } from "./events.ts";
-import { count, type Fields, fields, text } from "./json.ts";
+import { count, type Fields, fields, numberOf, text } from "./json.ts";
 
 /** Everything that is particular to one protocol. */
 export interface Dialect {
@@ -62,7 +62,7 @@ export abstract class Decoder {
   /** `reported` is the router's own record, in which it may name its charge. */
   protected used(usage: Usage, reported: Fields): void {
     const upstream = reported.is_byok ? fields(reported.cost_details).upstream_inference_cost : 0;
-    const usd = Number(reported.cost) + Number(upstream ?? 0);
+    const usd = numberOf(reported.cost) + numberOf(upstream ?? 0);
     this.emit({ type: "usage", usage, ...(usd > 0 && Number.isFinite(usd) && { usd }) });
   }
 }

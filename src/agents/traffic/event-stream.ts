@@ -1,4 +1,8 @@
 const NEWLINE = 10;
+const RETURN = 13;
+
+/** A stream may start with a byte order mark. */
+const DATA_FIELD = /^\ufeff?data:/;
 
 /** No more than this is kept of one event, or of a reply that is not streamed. A larger one passes unread. */
 export const LARGEST_READ = 32 * 1024 * 1024;
@@ -10,6 +14,8 @@ export class EventStream {
   #data: string[] = [];
   /** The bytes of the event under way. */
   #size = 0;
+  /** The last line ended with a carriage return, so a newline that comes next is part of that ending. */
+  #afterReturn = false;
 
   constructor(onEvent: (data: string) => void) {
     this.#onEvent = onEvent;
@@ -22,7 +28,13 @@ export class EventStream {
   /** Reads from `from` to the end of the next event, or else of the chunk, and returns how far that is. */
   read(chunk: Buffer, from: number): number {
     for (let start = from; start < chunk.length; ) {
-      const end = chunk.indexOf(NEWLINE, start);
+      const completesEnding = this.#afterReturn && chunk[start] === NEWLINE;
+      this.#afterReturn = false;
+      if (completesEnding) {
+        start++;
+        continue;
+      }
+      const end = endOfLine(chunk, start);
       this.#size += (end === -1 ? chunk.length : end + 1) - start;
       if (end === -1) {
         if (this.#size <= LARGEST_READ || this.#line.length === 0) this.#line.push(chunk.subarray(start));
@@ -33,11 +45,15 @@ export class EventStream {
           ? chunk.toString("utf8", start, end)
           : Buffer.concat([...this.#line.splice(0), chunk.subarray(start, end)]).toString();
       start = end + 1;
-      if (line === "" || line === "\r") {
+      if (chunk[end] === RETURN) {
+        if (chunk[start] === NEWLINE) start++;
+        else this.#afterReturn = true;
+      }
+      if (line === "") {
         this.#dispatch();
         return start;
       }
-      if (line.startsWith("data:") && this.#size <= LARGEST_READ) this.#data.push(line.slice(5));
+      if (DATA_FIELD.test(line) && this.#size <= LARGEST_READ) this.#data.push(line.slice(line.indexOf(":") + 1));
     }
     return chunk.length;
   }
@@ -53,4 +69,9 @@ export class EventStream {
     this.#size = 0;
     if (data) this.#onEvent(data);
   }
+}
+
+function endOfLine(chunk: Buffer, start: number): number {
+  for (let at = start; at < chunk.length; at++) if (chunk[at] === NEWLINE || chunk[at] === RETURN) return at;
+  return -1;
 }

@@ -1,6 +1,6 @@
 import { allInput, Decoder, type Dialect, dataEvents, splitUsage } from "./dialect.ts";
 import type { ToolCall, Usage } from "./events.ts";
-import { count, type Fields, fields, items, lastTextOf, text } from "./json.ts";
+import { count, type Fields, fields, items, lastTextOf, numberOf, text } from "./json.ts";
 
 const callOf = (call: Fields): ToolCall => ({
   id: text(call.id),
@@ -67,6 +67,6 @@ export const GEMINI: Dialect = {
     request.generation_config = undefined;
     return true;
   },
-  answers: (request) => count(Number(configOf(request).candidateCount ?? configOf(request).candidate_count)),
+  answers: (request) => count(numberOf(configOf(request).candidateCount ?? configOf(request).candidate_count)),
   decoder: (emit) => new GeminiDecoder(emit),
 };

@@ -12,6 +12,9 @@ export const items = (value: unknown): Fields[] => (Array.isArray(value) ? value
 
 export const text = (value: unknown): string => (typeof value === "string" ? value : "");
 
+/** Some servers write or take a number as text. `Number` alone throws on an object that has its own `toString`. */
+export const numberOf = (value: unknown): number => (typeof value === "object" && value ? Number.NaN : Number(value));
+
 export const count = (value: unknown): number =>
   typeof value === "number" && value > 0 ? Math.min(Math.ceil(value), 2 ** 32) : 0;
 

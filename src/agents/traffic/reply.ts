@@ -9,6 +9,9 @@ import { fields, items, parseJson } from "./json.ts";
 /** English has about four bytes to a token, and code and Chinese nearer three. An estimate errs towards more tokens. */
 export const BYTES_PER_TOKEN = 3;
 
+const BLANKS = Buffer.from(" \t\r\n");
+const JSON_OPENERS = Buffer.from("{[");
+
 type Ending = Extract<ReplyEvent, { type: "end" }>["how"];
 
 export interface Tally {
@@ -71,9 +74,9 @@ export class ReplyReader implements ReplyTap, ReplyControl {
   data(chunk: Buffer): void {
     // Not every router labels its streams, and some answer a request for one with a plain error.
     if (this.#size === 0) {
-      const [first] = chunk.toString("latin1", 0, 256).trimStart();
+      const first = chunk.find((byte) => !BLANKS.includes(byte));
       if (first === undefined) return;
-      if (first === "{" || first === "[" || this.#status >= 300) this.#whole = [];
+      if (JSON_OPENERS.includes(first) || this.#status >= 300) this.#whole = [];
     }
     this.#size += chunk.length;
     if (this.#whole) {
