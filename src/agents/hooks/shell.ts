@@ -82,7 +82,8 @@ export function invocationsIn(script: string, cwd: string, home: string): Invoca
     found.push({ program, args, cwd: scope.cwd, ...streams });
     if (program === "cd" || program === "pushd")
       scope.cwd = resolveFrom(scope.cwd, home, args.find((arg) => !arg.startsWith("-")) ?? home);
-    else if (program === "eval") read(args.join(" "), scope);
+    else if (program === "eval") read(pastDashes(args).join(" "), scope);
+    else if (program === "trap") read(pastDashes(args)[0] ?? "", scope);
     else if (SHELLS.test(program)) read(scriptGiven(args) ?? streams.input, scope);
     else if (program === "find" && args.includes("-exec")) run(args.slice(args.indexOf("-exec") + 1), streams, scope);
     // As in `watch "gh pr checks"`, or `$COMMAND` where that holds several words.
@@ -118,6 +119,8 @@ function printedBy(command: Command, scope: Scope): string {
 function programOf(path: string): string {
   return (path.split(/[\\/]/).at(-1) ?? "").replace(/\.(exe|cmd|[cm]?js)$|(?<=.)@[\w.^~-]+$/i, "");
 }
+
+const pastDashes = (args: string[]) => (args[0] === "--" ? args.slice(1) : args);
 
 function scriptGiven(args: string[]): string | undefined {
   const flag = args.findIndex((arg) => /^(-[a-z]*c[a-z]*|--?command)$/i.test(arg));
