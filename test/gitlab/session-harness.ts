@@ -48,6 +48,7 @@ function answers() {
     },
     "merge_requests/1/discussions/person": thread(bot, colleague, developer),
     "repository/commits/main": { id: SHA },
+    [`repository/commits/${SHA}`]: { id: SHA },
     [openFrom("fix")]: [change(1, developer, "fix", 1), change(3, colleague, "fix", 9)],
     [openFrom("armed")]: [armed],
     [openFrom("new")]: [],
@@ -97,6 +98,7 @@ export function session(granted = ["acme/sub/app", "developer/app"]) {
   }
   return {
     forge,
+    context,
     lookups,
     classify,
     /** The actions in words, and the code of any refusal. */

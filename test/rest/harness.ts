@@ -74,6 +74,7 @@ function answers() {
     ],
     "labels/41": { name: "bug" },
     "commits?sha=main&limit=1&stat=false&files=false": [{ sha: SHA }],
+    [`commits?sha=${SHA}&limit=1&stat=false&files=false`]: [{ sha: SHA }],
     "commits?sha=&limit=1&stat=false&files=false": [{ sha: SHA }],
   };
   return {
