@@ -22,9 +22,9 @@ test("promise 6: a path that is accepted leads to the same place however a serve
     }
     accepted++;
     const judged = `/${segments.join("/")}`;
-    const readings = [new URL(path, "https://forge.test").pathname, posix.normalize(path)].map(decodeURIComponent);
+    expect(judged).not.toMatch(/[\\\p{Cc}]|\/\/|\/\.\.?;|%2e|%2f/iu);
+    const readings = [new URL(`https://forge.test${path}`).pathname, posix.normalize(path)].map(decodeURIComponent);
     for (const reading of readings) expect(posix.normalize(reading).replace(/(?<=.)\/$/, "")).toBe(judged);
-    expect(judged).not.toMatch(/[\\\p{Cc}]|\/\.\.?;|%2e|%2f/iu);
   };
   await fc.assert(fc.property(fc.string({ unit, maxLength: 6 }), holds), SEEDED);
   expect(accepted).toBeGreaterThan(300);

@@ -22,7 +22,7 @@ export function forgeAt(provider, host, token, { basePath = "", through = (clien
 
 export async function failureOf(promise) {
   const error = await promise.then(
-    (value) => new Error(`It succeeded with ${JSON.stringify(value)}`),
+    (value) => expect.fail(`It succeeded with ${JSON.stringify(value)}`),
     (thrown) => thrown,
   );
   if (!(error instanceof ForgeFailure)) throw error;

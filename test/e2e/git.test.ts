@@ -118,7 +118,7 @@ describe.skipIf(!peer("gitea"))("Gitea", () => {
     expect(gitea.requests.slice(mark).filter(({ url }) => url.includes("/objects"))).toEqual([]);
   });
 
-  test("promise 2: a session pushes to its own branches only, and git prints why not", async () => {
+  test("promise 2, promise 4: a session pushes to its own branches only, and git prints why not", async () => {
     const session = await sessionIn("rule", { branches: ["main", "theirs", "team/a", "team/b/c"] });
     await session.ok(`${COMMIT} && git tag v1`);
     const before = await tips("rule");

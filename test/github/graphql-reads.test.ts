@@ -6,7 +6,7 @@ const VAULT = 'repository(owner: "acme", name: "vault")';
 const NODE = "query($id: ID!) { node(id: $id) { ... on Issue { title } } }";
 const TIMELINE = `timelineItems(first: 10) { nodes { ... on CrossReferencedEvent { source { ... on Issue { title } } } } }`;
 
-describe("nothing private outside the grant is returned", () => {
+describe("promise 2: nothing private outside the grant is returned", () => {
   const ROUTES = {
     "its name": `{ ${VAULT} { description } }`,
     "another letter case": '{ repository(owner: "ACME", name: "Vault") { description } }',

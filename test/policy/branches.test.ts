@@ -124,8 +124,9 @@ describe("the branch rule", () => {
   test("promise 6: a fact that cannot be read never allows more", async () => {
     await fc.assert(
       fc.property(
-        grants,
-        pushes,
+        // Few pushes of any grant get as far as these facts.
+        fc.oneof(grants, fc.constant(grantOf())),
+        fc.oneof(pushes, fc.constantFrom(push("started"), push("fix"), push("main", "create"))),
         facts,
         fc.constantFrom({ defaultBranch: undefined }, { startStanding: "unknown" }, { created: [] }),
         (grant, action, known, lost) => {
@@ -137,7 +138,7 @@ describe("the branch rule", () => {
     );
   });
 
-  test("an allowed push is to a branch, in a writable repository, that the session has a claim on", async () => {
+  test("promise 2: an allowed push is to a branch, in a writable repository, that the session has a claim on", async () => {
     await fc.assert(
       fc.property(grants, pushes, facts, (grant, action, known) => {
         if (decideWrite(grant, FORGE, action, known).outcome !== "allow") return;

@@ -121,7 +121,7 @@ describe("hosts", () => {
     ["*.example.com", "a.b.example.com", 443, "public"],
     ["*.example.com", "example.com", 443, undefined],
     ["*.example.com", "notexample.com", 443, undefined],
-  ])("%s lets %s:%d be %s", (rule, host, port, reach) => {
+  ])("promise 2: %s lets %s:%d be %s", (rule, host, port, reach) => {
     expect(reachOf([rule], { host, port })).toBe(reach);
   });
 

@@ -30,7 +30,7 @@ onEachDatabase((fresh) => {
     expect(spent.filter(Boolean)).toHaveLength(1);
   });
 
-  test("a change to any field, or to who asks, is not covered", async () => {
+  test("promise 5: a change to any field, or to who asks, is not covered", async () => {
     const { here, given } = await twoServers();
     await given({ owner }, about(EFFECT));
     for (const field of ["action", "repository", "target", "base", "heads", "method", "text", "request"])

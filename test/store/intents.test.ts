@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { Intents } from "../../src/broker/intents.ts";
+import { actionOn, ownWrite } from "../../src/broker/own-writes.ts";
 import { ForgeFailure } from "../../src/roles/forge.ts";
+import { APP, FORGE, grantOf } from "../policy/builders.ts";
 import { onEachDatabase } from "./databases.ts";
 
 const failure = (persistence) => new ForgeFailure({ code: "x", message: "It went wrong.", fix: "" }, persistence);
@@ -97,6 +99,26 @@ onEachDatabase((fresh) => {
       expect(forge.sent).toBe(1);
     },
   );
+
+  test("promise 4: Purser's own write is decided by the grant, and audited either way", async () => {
+    const intents = brokerOn(await (await fresh()).open());
+    const happened = [];
+    const audit = async ({ resource }, decision, reason) => void happened.push([resource.path, decision, reason]);
+    const actor = { owner: "one", connection: FORGE, grant: grantOf(), audit };
+    for (const path of ["team/other", APP.path]) {
+      const steps = { payload: {}, write: async () => happened.push([path, "sent"]), readBack: async () => true };
+      await ownWrite(
+        { intents, actor, key: "k", reason: "approval 7" },
+        actionOn("comment", { path, number: 1 }),
+        steps,
+      );
+    }
+    expect(happened).toEqual([
+      ["team/other", "refuse", expect.stringContaining("not in this session's grant")],
+      [APP.path, "allow", "approval 7"],
+      [APP.path, "sent"],
+    ]);
+  });
 
   test("promise 4: nothing is sent when the audit cannot be written", async () => {
     const { forge, intent } = listForge();

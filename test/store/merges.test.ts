@@ -207,6 +207,11 @@ onEachDatabase((fresh) => {
     expect(await ending(await request(session))).toMatchObject({ outcome: "merged" });
   });
 
+  test("promise 5: a session's own yes approves nothing", async () => {
+    const { world, actor, request } = await brokerOn(await fresh());
+    expect([(await request(actor("own"))).outcome, world.sent]).toEqual(["needs-approval", 0]);
+  });
+
   test("promise 5: raising authority stops an unattended merge that is waiting", async () => {
     const { world, actor, request, ending } = await brokerOn(await fresh(), { ...REVIEWED, ...RUNNING });
     world.authority = "off";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { vi } from "vitest";
+import { assert, vi } from "vitest";
 import type { CommandOptions, Developer } from "./developer.ts";
 import { outputOf } from "./processes.ts";
 
@@ -34,7 +34,7 @@ export async function openSession(user: Developer, flags: string[] = [], options
 
   async function expecting(success: boolean, script: string) {
     const { code, output } = await sh(script);
-    if ((code === 0) !== success) throw new Error(`${script}\nexited with ${code}:\n${output}`);
+    assert((code === 0) === success, `${script}\nexited with ${code}:\n${output}`);
     return output;
   }
 

@@ -189,7 +189,7 @@ test("a plain folder is copied, applied to and restored, and never becomes a rep
   expect(host("grep '[a-z]' a; ls")).toBe("user\na\ncache");
 });
 
-describe("the host runs nothing that a session wrote", () => {
+describe("promise 7: the host runs nothing that a session wrote", () => {
   test("neither its hooks, nor its filters, nor its configuration", async () => {
     const { top, start } = world();
     const session = await start();
