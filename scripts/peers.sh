@@ -2,12 +2,17 @@
 
 if ((EUID == 0)); then cache=/var/cache; else cache=${XDG_CACHE_HOME:-$HOME/.cache}; fi
 peers=${PURSER_TEST_PEERS:-$cache/purser-tests}
+conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+
+# What could not be installed, by what stood in the way.
+needing_root='' needing_conda=() not_installed=()
 
 # Usage: ensure_peer FOLDER WHAT INSTALLER [ARGS]. Calls `INSTALLER PATH ARGS` unless the folder already holds WHAT.
 ensure_peer() {
   local folder=$peers/$1 what=$2 installer=$3
   shift 3
   [[ -e $folder.installed && $(<"$folder.installed") == "$what" ]] && return
+  [[ $installer == from_conda_forge && ! $conda ]] && needing_conda+=("${what% from conda-forge}") && return
   say "installing $what into $folder"
   rm -rf "$folder" "$folder.installed"
   if "$installer" "$folder" "$@" >&2; then
@@ -16,14 +21,11 @@ ensure_peer() {
   else
     rm -rf "$folder"
     say "could not install $what"
+    not_installed+=("$what")
   fi
 }
 
-from_conda_forge() {
-  local conda
-  conda=$(command -v micromamba || command -v mamba || command -v conda) || { say "micromamba is missing" && return 1; }
-  "$conda" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2"
-}
+from_conda_forge() { "$conda" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2"; }
 
 from_npm() { npm install --global --prefix "$1" --no-audit --no-fund --loglevel=error "$2"; }
 
@@ -43,10 +45,11 @@ fill_npm_cache() {
 }
 
 ensure_peers() {
+  install_packages $(missing_packages curl:curl openssl:openssl ps:procps) || die "run this again once they are installed."
   local packages
-  packages=$(missing_packages git-lfs:git-lfs tmux:tmux curl:curl python3:python3 javac:default-jdk-headless ps:procps openssl:openssl gpg:gnupg ssh-keygen:openssh-client chromium:chromium mvn:maven pip3:python3-pip zsh:zsh fish:fish systemd-analyze:systemd)
+  packages=$(missing_packages git-lfs:git-lfs tmux:tmux python3:python3 javac:default-jdk-headless gpg:gnupg ssh-keygen:openssh-client chromium:chromium mvn:maven pip3:python3-pip zsh:zsh fish:fish systemd-analyze:systemd)
   has postgres || compgen -G "/usr/lib/postgresql/*/bin/postgres" >/dev/null || packages+=" postgresql"
-  install_packages $packages || say "going on without them"
+  install_packages $packages || { say "going on without them" && needing_root=$(echo $packages); }
 
   mkdir -p "$peers"
   ensure_peer gitea "Gitea 1.25 from conda-forge" from_conda_forge gitea=1.25
@@ -69,4 +72,12 @@ ensure_peers() {
   ensure_peer go "Go 1.26 from conda-forge" from_conda_forge go-nocgo=1.26
   ensure_peer rust "Rust from conda-forge" from_conda_forge rust
   ensure_peer npm-cache "the packages of lock file $(git hash-object "$root/package-lock.json")" fill_npm_cache
+}
+
+# Says what could not be installed, and how to get it.
+explain_missing_peers() {
+  [[ ! $needing_root ]] || echo "Missing: system packages. As root: apt-get install $needing_root"
+  ((${#needing_conda[@]} == 0)) ||
+    echo "Missing:$(printf ' %s,' "${needing_conda[@]}") which come from conda-forge. Put micromamba on the PATH; it needs no root."
+  ((${#not_installed[@]} == 0)) || echo "Missing:$(printf ' %s,' "${not_installed[@]}") whose installation failed."
 }

@@ -227,7 +227,8 @@ describe("on the test GitHub", () => {
     });
   });
 
-  test("promise 7: what a session writes as the developer dismisses nothing", async () => {
+  test("promise 7: what a session writes as the developer dismisses nothing", async ({ skip }) => {
+    skip(!peer("gh"));
     const { review, user, configure, posted, known, resolve } = await publishingOnGitHub();
     const [{ id }] = (await review([planted])).report.findings;
     const [thread] = (await posted()).threads;

@@ -1,8 +1,9 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { TestRunner } from "vitest";
 import { cleanUp } from "./clean-up.ts";
 import type { CommandOptions, Developer } from "./developer.ts";
-import { requirePeer } from "./peers.ts";
+import { peer, requirePeer } from "./peers.ts";
 import { outputOf, waitForText } from "./processes.ts";
 
 /** The prompt of the developer's own shell, which tells it from a shell in a session. */
@@ -13,8 +14,9 @@ export interface TerminalOptions extends Omit<CommandOptions, "input"> {
   rows?: number;
 }
 
-/** A real terminal, on a tmux server of its own, with the developer's shell waiting at its prompt. */
+/** A real terminal, on a tmux server of its own, with the developer's shell waiting at its prompt. Without tmux, the test is skipped. */
 export async function openTerminal(user: Developer, { columns = 120, rows = 40, ...options }: TerminalOptions = {}) {
+  TestRunner.getCurrentTest()?.context.skip(!peer("tmux"));
   const command = [requirePeer("tmux"), "-f", "/dev/null", "-S", join(mkdtempSync("/tmp/terminal-"), "socket")];
   const tmux = (...args: string[]) => outputOf(user.run([...command, ...args], options));
   const size = (width: number, height: number) => ["-x", String(width), "-y", String(height)];
