@@ -1,12 +1,17 @@
-import { availableParallelism } from "node:os";
+import { availableParallelism, totalmem } from "node:os";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { markdownAsText } from "./test/support/markdown.ts";
+import { CHECKOUT } from "./test/support/namespace/layout.ts";
 import { namespacePool } from "./test/support/namespace/pool.ts";
+
+const WORKERS_PER_CORE = 3;
+const MEMORY_PER_WORKER = 2 ** 31;
 
 export default defineConfig({
   test: {
-    // Vitest keeps a core for itself, but it has little to do, and on two cores that would leave one worker.
-    maxWorkers: availableParallelism(),
+    // A file spends more than half of its time waiting: for the disk, a forge's queue or one of Purser's timers.
+    maxWorkers: Math.ceil(Math.min(WORKERS_PER_CORE * availableParallelism(), totalmem() / MEMORY_PER_WORKER)),
     projects: [
       {
         plugins: [markdownAsText],
@@ -14,7 +19,8 @@ export default defineConfig({
           name: "unit",
           include: ["src/**/*.test.ts", "test/**/*.test.ts"],
           exclude: ["test/e2e/**"],
-          testTimeout: 30_000,
+          env: { NODE_COMPILE_CACHE: join(CHECKOUT, "node_modules/.cache/purser-compiled") },
+          testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },
@@ -28,7 +34,8 @@ export default defineConfig({
           setupFiles: "test/support/clean-up.ts",
           testTimeout: 120_000,
           hookTimeout: 120_000,
-          expect: { poll: { timeout: 15_000, interval: 25 } },
+          // Many a look is a start of the CLI, which takes CPU from what is being waited for.
+          expect: { poll: { timeout: 15_000, interval: 100 } },
         },
       },
     ],

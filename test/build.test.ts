@@ -20,7 +20,7 @@ test("the committed schema of purser.toml is current (`npm run build` updates it
   expect(committed).toEqual(repositoryConfigJsonSchema());
 });
 
-test("concurrent builds replace an older one whole, and credit what they bundle", async () => {
+test("concurrent builds replace an older one whole, and credit what they bundle", { timeout: 180_000 }, async () => {
   const parent = scratchFolder();
   const out = join(parent, "dist");
   mkdirSync(out);

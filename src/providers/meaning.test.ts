@@ -46,9 +46,9 @@ test.each([
 });
 
 test.each([" ", "\n", "@a", "bors ", "/"])("a megabyte of %j is read in linear time", (unit) => {
-  const start = performance.now();
+  const before = process.threadCpuUsage();
   expect(isMergeCommand(unit.repeat(2 ** 20 / unit.length))).toBe(false);
-  expect(performance.now() - start).toBeLessThan(3000);
+  expect(process.threadCpuUsage(before).user / 1000).toBeLessThan(3000);
 });
 
 test.each([

@@ -159,6 +159,14 @@ test("PURSER_HOME may be long, relative and have spaces, and is private", async 
   expect((await user.purser(["daemon", "stop"])).stdout).toContain("has stopped");
 });
 
+test("compiled code is kept in PURSER_HOME, which is never made for that alone", async () => {
+  const user = developer({ env: { NODE_COMPILE_CACHE: undefined } });
+  await outputOf(user.purser(["--version"]));
+  expect(existsSync(user.purserHome)).toBe(false);
+  await outputOf(user.sh("purser daemon start && purser daemon stop"));
+  expect(readdirSync(`${user.purserHome}/compile-cache`)).not.toEqual([]);
+});
+
 test("without PURSER_HOME, data follows the XDG folders and is not in a session", async () => {
   const user = await withProject();
   user.env.PURSER_HOME = undefined;

@@ -41,9 +41,9 @@ test.each([
 );
 
 test("a value with many parts is read quickly", () => {
-  const start = performance.now();
+  const before = process.threadCpuUsage();
   expect(() => confineSearch(`${"a:,".repeat(1300)}x"y"`, granted)).toThrow(Failure);
-  expect(performance.now() - start).toBeLessThan(500);
+  expect(process.threadCpuUsage(before).user / 1000).toBeLessThan(500);
 });
 
 /** Whether an advanced search can match in a repository that no qualifier names, if its words are as in `present`. */
