@@ -1,4 +1,5 @@
 import { appendFileSync } from "node:fs";
+import { flushCompileCache } from "node:module";
 import { z } from "zod";
 import { openStore } from "../../src/store/open.ts";
 import { Runs } from "../../src/workflows/engine/runs.ts";
@@ -27,6 +28,8 @@ export const mortalErrand = (diesIn?: string) =>
   });
 
 if (import.meta.main) {
+  // Node would save what it has compiled as it exits.
+  flushCompileCache();
   const { location, journal, diesIn } = JSON.parse(process.argv[2]);
   const store = await openStore(location);
   if (diesIn === "starting") {

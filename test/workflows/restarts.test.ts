@@ -17,7 +17,8 @@ function journalFile(): string {
 
 async function dieIn(diesIn, { location }, journal): Promise<void> {
   const command = [process.execPath, "--no-warnings", join(import.meta.dirname, "mortal.ts")];
-  const ended = await run([...command, JSON.stringify({ location, journal, diesIn })], { env: {} });
+  const env = { NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE };
+  const ended = await run([...command, JSON.stringify({ location, journal, diesIn })], { env });
   expect(ended).toMatchObject({ code: 137, stderr: "" });
 }
 

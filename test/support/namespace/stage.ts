@@ -6,6 +6,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   rmSync,
   symlinkSync,
@@ -52,8 +53,10 @@ async function build(files: string[], out: string): Promise<void> {
   if (existsSync(kept)) return cpSync(kept, out, { recursive: true });
   await bundle(CHECKOUT, out);
   if (digestOf(files) !== before) return;
-  rmSync(BUILDS, { recursive: true, force: true });
   await makeWhole(kept, (folder) => cpSync(out, folder, { recursive: true }));
+  // Another run of the same sources may be reading this one, or making it.
+  for (const older of readdirSync(BUILDS).filter((name) => !name.startsWith(before)))
+    rmSync(join(BUILDS, older), { recursive: true, force: true });
 }
 
 function digestOf(files: string[]): string {
