@@ -1,23 +1,25 @@
+import { getCACertificates } from "node:tls";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { verdictOn } from "../../src/broker/merge/clearance.ts";
 import { OWN_STATUS } from "../../src/gate/own-status.ts";
 import { forgeClient } from "../../src/identity/forge-client.ts";
+import { networkSettingsFrom } from "../../src/platform/network-settings.ts";
 import { Upstream } from "../../src/platform/upstream.ts";
 import { createProvider } from "../../src/providers/registry.ts";
-import { type Forge, ForgeFailure } from "../../src/roles/forge.ts";
-import { createAuthority } from "../support/certificates.ts";
-import { serve } from "../support/front.ts";
-import { testAuthority } from "../support/network.ts";
+import { type Forge, ForgeFailure, type Person } from "../../src/roles/forge.ts";
 
-/** The forge at `host`, with the client that the product uses, which `through` may wrap. */
-export function forgeAt(provider, host, token, { basePath = "", through = (client) => client } = {}) {
-  const connection = { id: host, provider, basePath };
-  const link = {
-    connection,
-    provider: createProvider({ connection }),
-    upstream: new Upstream({}, [testAuthority.pem]),
-  };
-  return link.provider.forge(through(forgeClient(link, () => ({ token }))));
+/** The provider at `host`, and the client that the product uses. It trusts what this process does. */
+export function providerAt(id, host, token, basePath = "") {
+  const connection = { id: host, provider: id, basePath };
+  const provider = createProvider({ connection });
+  const upstream = new Upstream(networkSettingsFrom(process.env, "."), getCACertificates("default"));
+  return { connection, provider, client: forgeClient({ connection, provider, upstream }, () => ({ token })) };
+}
+
+/** The forge at `host`. `through` may wrap its client. */
+export function forgeAt(id, host, token, { basePath = "", through = (client) => client } = {}) {
+  const { provider, client } = providerAt(id, host, token, basePath);
+  return provider.forge(through(client));
 }
 
 export async function failureOf(promise) {
@@ -48,42 +50,65 @@ export async function mergeFully(forge, change, order = {}) {
   return progress;
 }
 
-const SELF = { login: "developer", isBot: false };
-
 /**
- * What every forge does alike. `start` gives a world in which `developer` administers what `repository()` makes, and
+ * What every forge does alike. `start` gives a world in which `developer` administers what `addRepository` makes, and
  * whose other methods act behind the forge's back. test/e2e/forge-contract.test.ts has one for each provider.
+ *
+ * A world with a `fixture`, as in test/live, has that one repository, and gives each test a prefix for what it names
+ * there. Tests that need a method which it lacks are skipped.
  */
 export function forgeContract(start) {
   let world: Awaited<ReturnType<typeof start>>;
   let forge: Forge;
+  let self: Person;
   let made = 0;
+  let prefix = "";
   beforeAll(async () => {
     world = await start();
-    forge = forgeAt(world.provider, world.host, world.token);
+    forge = world.forge ?? forgeAt(world.provider, world.host, world.token);
+    self = { login: world.login ?? "developer", isBot: false };
   });
 
   const pathOf = (name) => world.pathOf?.(name) ?? `developer/${name}`;
   const lacks = (what) => forge.capabilities.lacks?.includes(what) ?? false;
+  const needs = (skip, method) => skip(!!world.fixture && !world[method], "it needs more than the fixture");
+  /** The test's own branch, title or label of this name. */
+  const own = (name) => `${prefix}${name}`;
+  const isOwn = (name) => name.startsWith(prefix);
+  const numbered = (number) => (world.fixture ? expect.any(Number) : number);
+  /** Where the two are counted apart, an earlier test's issue may have the number of this one's change. */
+  const numbersRecur = () => world.fixture && forge.capabilities.changeSign;
 
   async function repository() {
+    if (world.fixture) {
+      prefix = await world.fixture.freshPrefix();
+      return world.fixture.path;
+    }
     const path = pathOf(`project-${++made}`);
     await world.addRepository(path);
     return path;
   }
 
-  async function propose(path, branch, { base = "main", holder = path } = {}) {
-    await world.commit(holder, branch, `${branch.replace(/\W/g, "-")}.txt`, base);
-    return forge.openChange(path, { head: { path: holder, branch }, base, title: `Add ${branch}`, text: "Why." });
+  async function propose(path, name, { base = "main", holder = path } = {}) {
+    const head = { path: holder, branch: own(name) };
+    await world.commit(holder, head.branch, `${name.replace(/\W/g, "-")}.txt`, own(base));
+    return forge.openChange(path, { head, base: own(base), title: own(`Add ${name}`), text: "Why." });
   }
 
-  const numbers = async (...query) => (await forge.openChanges(...query)).map(({ number }) => number);
+  const numbers = async (...query) =>
+    (await forge.openChanges(...query)).filter(({ title }) => isOwn(title)).map(({ number }) => number);
 
   describe("changes", () => {
     test("can be opened as drafts", async () => {
       const path = await repository();
-      await world.commit(path, "early", "early.txt", "main");
-      const proposal = { head: { path, branch: "early" }, base: "main", title: "Early", text: "Why.", draft: true };
+      await world.commit(path, own("early"), "early.txt", own("main"));
+      const proposal = {
+        head: { path, branch: own("early") },
+        base: own("main"),
+        title: own("Early"),
+        text: "Why.",
+        draft: true,
+      };
       expect(await forge.change(await forge.openChange(path, proposal))).toMatchObject({ draft: true });
     });
 
@@ -92,48 +117,50 @@ export function forgeContract(start) {
       const opened = await propose(path, "fix/a#1");
       expect(opened).toEqual({
         path,
-        number: 1,
+        number: numbered(1),
         sign: forge.capabilities.changeSign,
         url: forge.links.change(opened),
-        title: "Add fix/a#1",
-        author: SELF,
+        title: own("Add fix/a#1"),
+        author: self,
         state: "open",
         draft: false,
-        head: { path, branch: "fix/a#1", commit: await world.tip(path, "fix/a#1") },
-        base: { branch: "main" },
+        head: { path, branch: own("fix/a#1"), commit: await world.tip(path, own("fix/a#1")) },
+        base: { branch: own("main") },
         labels: [],
       });
       expect(await forge.change(opened)).toEqual(opened);
-      expect(await forge.branchTip(path, "fix/a#1")).toBe(opened.head.commit);
+      expect(await forge.branchTip(path, own("fix/a#1"))).toBe(opened.head.commit);
       expect(await forge.file(path, "README.md")).toContain("#");
-      expect(await forge.file(path, "absent.toml", "fix/a#1")).toBeUndefined();
-      expect(await forge.branchTip(path, "fix")).toBeUndefined();
-      expect(await forge.change({ path, number: 99 })).toBeUndefined();
+      expect(await forge.file(path, "absent.toml", own("fix/a#1"))).toBeUndefined();
+      expect(await forge.branchTip(path, own("fix"))).toBeUndefined();
+      expect(await forge.change({ path, number: 9_999_999 })).toBeUndefined();
       expect(await forge.change({ path: pathOf("absent"), number: 1 })).toBeUndefined();
-      expect(await forge.issue(opened)).toBeUndefined();
+      if (!numbersRecur()) expect(await forge.issue(opened)).toBeUndefined();
       expect(await failureOf(forge.openChanges(pathOf("absent")))).toMatchObject({ persistence: "permanent" });
     });
 
-    test("are found by head and by base, and a fork's branch of the same name is another", async () => {
+    test("are found by head and by base, and a fork's branch of the same name is another", async ({ skip }) => {
+      needs(skip, "fork");
       const path = await repository();
       const fork = await world.fork(path);
-      const [own, forked] = [await propose(path, "fix"), await propose(path, "fix", { holder: fork })];
+      const [mine, forked] = [await propose(path, "fix"), await propose(path, "fix", { holder: fork })];
       const child = await propose(path, "more", { base: "fix" });
       expect(forked.head.path).toBe(fork);
-      expect(await numbers(path)).toEqual([own.number, forked.number, child.number]);
-      expect(await numbers(path, { head: { path, branch: "fix" } })).toEqual([own.number]);
-      expect(await numbers(path, { head: { path: fork, branch: "fix" } })).toEqual([forked.number]);
-      expect(await numbers(path, { base: "fix" })).toEqual([child.number]);
-      await forge.retarget(child, "main");
-      expect(await numbers(path, { base: "fix" })).toEqual([]);
+      expect(await numbers(path)).toEqual([mine.number, forked.number, child.number]);
+      expect(await numbers(path, { head: { path, branch: own("fix") } })).toEqual([mine.number]);
+      expect(await numbers(path, { head: { path: fork, branch: own("fix") } })).toEqual([forked.number]);
+      expect(await numbers(path, { base: own("fix") })).toEqual([child.number]);
+      await forge.retarget(child, own("main"));
+      expect(await numbers(path, { base: own("fix") })).toEqual([]);
 
       if (lacks("former-names")) return;
       await world.rename(fork, "renamed-fork");
-      expect(await numbers(path, { head: { path: fork, branch: "fix" } })).toEqual([forked.number]);
+      expect(await numbers(path, { head: { path: fork, branch: own("fix") } })).toEqual([forked.number]);
     });
 
     test("are read and written under a repository's former name", async ({ skip }) => {
       skip(lacks("former-names"), "the forge declares that it lacks former-names");
+      needs(skip, "rename");
       const path = await repository();
       const change = await propose(path, "fix");
       await world.rename(path, "renamed");
@@ -142,7 +169,8 @@ export function forgeContract(start) {
       expect(await forge.comments(change)).toMatchObject([{ text: "Still here." }]);
     });
 
-    test("show a merge that the forge will make by itself", async () => {
+    test("show a merge that the forge will make by itself", async ({ skip }) => {
+      needs(skip, "requireCheck");
       const path = await repository();
       await world.requireCheck(path);
       const change = await propose(path, "fix");
@@ -170,12 +198,12 @@ export function forgeContract(start) {
     test("give the patch of the commit that was asked for, or none", async () => {
       const path = await repository();
       const change = await propose(path, "fix");
-      expect(await forge.patch(change, "main", change.head.commit)).toContain("+++ b/fix.txt");
-      const next = await world.commit(path, "fix", "later.txt");
-      await world.commit(path, "main", "base.txt");
-      await expect.poll(() => forge.patch(change, "main", next)).toContain("later.txt");
-      expect(await forge.patch(change, "main", next)).not.toContain("base.txt");
-      expect((await forge.patch(change, "main", change.head.commit)) ?? "").not.toContain("later.txt");
+      expect(await forge.patch(change, own("main"), change.head.commit)).toContain("+++ b/fix.txt");
+      const next = await world.commit(path, own("fix"), "later.txt");
+      await world.commit(path, own("main"), "base.txt");
+      await expect.poll(() => forge.patch(change, own("main"), next)).toContain("later.txt");
+      expect(await forge.patch(change, own("main"), next)).not.toContain("base.txt");
+      expect((await forge.patch(change, own("main"), change.head.commit)) ?? "").not.toContain("later.txt");
     });
   });
 
@@ -184,34 +212,33 @@ export function forgeContract(start) {
       const path = await repository();
       const change = await propose(path, "fix");
       const comment = await forge.addComment(change, 'A "quoted" ünïcode\nline');
-      expect(comment).toMatchObject({ author: SELF, text: 'A "quoted" ünïcode\nline' });
+      expect(comment).toMatchObject({ author: self, text: 'A "quoted" ünïcode\nline' });
       await forge.editComment(change, comment.id, "Edited");
       expect(await forge.comments(change)).toEqual([{ ...comment, text: "Edited" }]);
 
       const review = await forge.addReview(change, change.head.commit, "Remarks");
-      expect(review).toMatchObject({ author: SELF, state: "commented", commit: change.head.commit, text: "Remarks" });
-      await world.approve(change);
-      expect(await forge.reviews(change)).toMatchObject([
-        review,
-        { state: "approved", author: { login: "colleague" } },
-      ]);
+      expect(review).toMatchObject({ author: self, state: "commented", commit: change.head.commit, text: "Remarks" });
+      const approvals = world.fixture ? [] : [{ state: "approved", author: { login: "colleague" } }];
+      if (approvals.length > 0) await world.approve(change);
+      expect(await forge.reviews(change)).toMatchObject([review, ...approvals]);
 
-      const issue = await forge.openIssue(path, "It wobbles", "Badly.");
-      const number = forge.capabilities.changeSign ? 1 : 2;
-      expect(issue).toMatchObject({ number, title: "It wobbles", text: "Badly.", author: SELF, state: "open" });
+      const issue = await forge.openIssue(path, own("It wobbles"), "Badly.");
+      const number = numbered(forge.capabilities.changeSign ? 1 : 2);
+      expect(issue).toMatchObject({ number, title: own("It wobbles"), text: "Badly.", author: self, state: "open" });
       await forge.closeIssue(issue);
       expect(await forge.issue(issue)).toEqual({ ...issue, state: "closed" });
       await forge.reopenIssue(issue);
       expect(await forge.issue(issue)).toEqual(issue);
-      expect((await forge.change(issue))?.url).toBe(issue.number === change.number ? change.url : undefined);
+      if (!numbersRecur())
+        expect((await forge.change(issue))?.url).toBe(issue.number === change.number ? change.url : undefined);
     });
 
     test("what is written on an issue never reaches a change, whatever their numbers", async () => {
       const path = await repository();
       const change = await propose(path, "fix");
-      const issue = { path, number: (await forge.openIssue(path, "It wobbles", "Badly.")).number, kind: "issue" };
+      const issue = { path, number: (await forge.openIssue(path, own("It wobbles"), "Badly.")).number, kind: "issue" };
       await forge.editComment(issue, (await forge.addComment(issue, "Noted")).id, "Noted again");
-      await forge.addLabels(issue, ["wobbly"]);
+      await forge.addLabels(issue, [own("wobbly")]);
       await forge.closeIssue(issue);
       expect(await forge.comments(issue)).toMatchObject([{ text: "Noted again" }]);
       expect([await forge.change(change), await forge.comments(change)]).toEqual([change, []]);
@@ -219,27 +246,33 @@ export function forgeContract(start) {
 
     test.each(["change", "issue"])("the labels, assignees, title and text of one %s can be changed", async (kind) => {
       const path = await repository();
-      const { number } = await (kind === "change" ? propose(path, "fix") : forge.openIssue(path, "Add fix", "Why."));
+      const { number } = await (kind === "change"
+        ? propose(path, "fix")
+        : forge.openIssue(path, own("Add fix"), "Why."));
       const on = { path, number, kind };
-      expect(await forge.topic({ ...on, kind: kind === "change" ? "issue" : "change" })).toBeUndefined();
+      if (!numbersRecur())
+        expect(await forge.topic({ ...on, kind: kind === "change" ? "issue" : "change" })).toBeUndefined();
 
-      await forge.addLabels(on, ["area/a b", "needs info"]);
-      await forge.addLabels(on, ["Needs Info"]);
-      expect((await forge.labels(path)).filter((name) => / /.test(name)).sort()).toEqual(["area/a b", "needs info"]);
-      await forge.removeLabels(on, ["AREA/a b", "absent"]);
-      const assignees = kind === "change" && lacks("change-assignees") ? [] : ["developer"];
+      await forge.addLabels(on, [own("area/a b"), own("needs info")]);
+      await forge.addLabels(on, [own("Needs Info")]);
+      expect((await forge.labels(path)).filter((name) => isOwn(name) && / /.test(name)).sort()).toEqual([
+        own("area/a b"),
+        own("needs info"),
+      ]);
+      await forge.removeLabels(on, [own("AREA/a b"), "absent"]);
+      const assignees = kind === "change" && lacks("change-assignees") ? [] : [self.login];
       if (assignees.length > 0) await forge.setAssignees(on, assignees);
-      else expect(await failureOf(forge.setAssignees(on, ["developer"]))).toMatchObject({ persistence: "permanent" });
-      await forge.edit(on, { title: "Renamed" });
+      else expect(await failureOf(forge.setAssignees(on, [self.login]))).toMatchObject({ persistence: "permanent" });
+      await forge.edit(on, { title: own("Renamed") });
       expect(await forge.topic(on)).toMatchObject({
-        ...{ title: "Renamed", text: "Why.", state: "open" },
-        ...{ labels: ["needs info"], assignees },
+        ...{ title: own("Renamed"), text: "Why.", state: "open" },
+        ...{ labels: [own("needs info")], assignees },
       });
 
       await forge.edit(on, { text: "Because." });
       expect((await forge.topic(on)).assignees).toEqual(assignees);
       await forge.setAssignees(on, []);
-      expect(await forge.topic(on)).toMatchObject({ title: "Renamed", text: "Because.", assignees: [] });
+      expect(await forge.topic(on)).toMatchObject({ title: own("Renamed"), text: "Because.", assignees: [] });
     });
 
     test("a change becomes a draft and ready again, and closes with its branch kept", async () => {
@@ -248,8 +281,8 @@ export function forgeContract(start) {
       expect((await forge.change(change)).draft).toBe(true);
       await forge.setDraft(change, false);
       await forge.closeChange(change);
-      expect(await forge.change(change)).toMatchObject({ draft: false, title: "Add fix", state: "closed" });
-      expect(await forge.branchTip(change.path, "fix")).toBe(change.head.commit);
+      expect(await forge.change(change)).toMatchObject({ draft: false, title: own("Add fix"), state: "closed" });
+      expect(await forge.branchTip(change.path, own("fix"))).toBe(change.head.commit);
     });
 
     test("open issues are listed whole and oldest first, without changes or closed ones", async () => {
@@ -257,9 +290,9 @@ export function forgeContract(start) {
       await propose(path, "fix");
       const count = world.pageSize + 2;
       const opened = [];
-      while (opened.length < count) opened.push(await forge.openIssue(path, `Issue ${opened.length}`, "Text."));
+      while (opened.length < count) opened.push(await forge.openIssue(path, own(`Issue ${opened.length}`), "Text."));
       await forge.closeIssue(opened[0]);
-      expect(await forge.openIssues(path)).toEqual(opened.slice(1));
+      expect((await forge.openIssues(path)).filter(({ title }) => isOwn(title))).toEqual(opened.slice(1));
     });
 
     test("a review's comments start threads on their lines, which Purser has a way to close", async () => {
@@ -273,17 +306,18 @@ export function forgeContract(start) {
           line: 1,
           resolved: false,
           resolvedBy: undefined,
-          comments: [{ author: SELF, text: "Why one?" }],
+          comments: [{ author: self, text: "Why one?" }],
         },
         [],
       ]);
       await (forge.resolveThread?.(thread.id) ?? forge.editComment(change, thread.comments[0].id, "Closed"));
-      const resolvedBy = lacks("thread-resolvers") ? undefined : SELF;
+      const resolvedBy = lacks("thread-resolvers") ? undefined : self;
       const closed = forge.resolveThread ? { resolved: true, resolvedBy } : { comments: [{ text: "Closed" }] };
       expect(await forge.threads(change)).toMatchObject([closed]);
     });
 
-    test("only those who may write have a say", async () => {
+    test("only those who may write have a say", async ({ skip }) => {
+      needs(skip, "addReader");
       const path = await repository();
       await world.approve(await propose(path, "fix"));
       await world.addReader(path, "reader");
@@ -302,17 +336,18 @@ export function forgeContract(start) {
   });
 
   describe("merging", () => {
-    test.each([
+    test.for([
       ["merge", 2],
       ["squash", 1],
       ["rebase", 1],
-    ])("by %s lands the head once, and leaves its branch", async (method, parents) => {
+    ])("by %s lands the head once, and leaves its branch", async ([method, parents], { skip }) => {
+      skip(world.fixture?.mergesBy(method) === false, "the fixture is not set to merge so");
       const path = await repository();
       await world.allowMethod?.(path, method);
       const change = await propose(path, "fix");
       const words = method !== "rebase" && { title: "A title", message: "A message." };
       expect(await mergeFully(forge, change, { method, ...words })).toEqual({ state: "merged" });
-      const tip = await world.tip(path, "main");
+      const tip = await world.tip(path, own("main"));
       expect(await forge.change(change)).toMatchObject({ state: "merged", mergeCommit: tip, head: change.head });
       const landed = await world.readCommit(path, tip);
       expect(landed.parents).toHaveLength(parents);
@@ -322,25 +357,26 @@ export function forgeContract(start) {
         code: "already-merged",
         persistence: "permanent",
       });
-      await forge.deleteBranch(path, "fix");
-      expect(await forge.branchTip(path, "fix")).toBeUndefined();
+      await forge.deleteBranch(path, own("fix"));
+      expect(await forge.branchTip(path, own("fix"))).toBeUndefined();
       expect((await forge.change(change)).head).toEqual(change.head);
     });
 
     test("promise 5: a head that moved, or none, merges nothing", async () => {
       const path = await repository();
       const change = await propose(path, "fix");
-      const before = await world.tip(path, "main");
-      await world.commit(path, "fix", "later.txt");
+      const before = await world.tip(path, own("main"));
+      await world.commit(path, own("fix"), "later.txt");
       expect(await failureOf(mergeFully(forge, change))).toMatchObject({
         code: "head-moved",
         persistence: "permanent",
       });
       expect(await failureOf(mergeFully(forge, change, { head: "" }))).toMatchObject({ code: "merge-unpinned" });
-      expect(await world.tip(path, "main")).toBe(before);
+      expect(await world.tip(path, own("main"))).toBe(before);
     });
 
-    test("promise 5: an administrator gets no bypass, and nothing is left armed", async () => {
+    test("promise 5: an administrator gets no bypass, and nothing is left armed", async ({ skip }) => {
+      needs(skip, "requireCheck");
       const path = await repository();
       await world.requireCheck(path);
       const change = await propose(path, "fix");
@@ -354,10 +390,11 @@ export function forgeContract(start) {
 
     test("a queue takes the pinned head, and may drop it or merge it", async ({ skip }) => {
       skip(!forge.capabilities.mergeQueues, "the forge declares no mergeQueues");
+      needs(skip, "requireQueue");
       const path = await repository();
       const queue = await world.requireQueue(path);
       const change = await propose(path, "fix");
-      const stale = { route: "queue", head: await world.tip(path, "main") };
+      const stale = { route: "queue", head: await world.tip(path, own("main")) };
       expect(await failureOf(mergeFully(forge, change, stale))).toMatchObject({ code: "head-moved" });
       expect(await failureOf(mergeFully(forge, change, { route: "queue", title: "Lost" }))).toMatchObject({
         code: "merge-route",
@@ -375,6 +412,7 @@ export function forgeContract(start) {
 
     test("a native stack refuses retargeting, and merges up to the pinned change", async ({ skip }) => {
       skip(!forge.capabilities.nativeStacks, "the forge declares no nativeStacks");
+      needs(skip, "stack");
       const path = await repository();
       const stack = [
         await propose(path, "one"),
@@ -383,7 +421,7 @@ export function forgeContract(start) {
       ];
       await world.stack(path, stack);
       const [bottom, middle, top] = stack;
-      expect(await failureOf(forge.retarget(middle, "main"))).toMatchObject({
+      expect(await failureOf(forge.retarget(middle, own("main")))).toMatchObject({
         persistence: "permanent",
         message: expect.stringContaining("stack"),
       });
@@ -391,65 +429,7 @@ export function forgeContract(start) {
       expect(await failureOf(mergeFully(forge, middle, stale))).toMatchObject({ code: "head-moved" });
       expect(await numbers(path)).toHaveLength(3);
       expect(await mergeFully(forge, middle, { route: "stack" })).toEqual({ state: "merged" });
-      expect(await forge.openChanges(path)).toMatchObject([{ number: top.number, base: { branch: "main" } }]);
-    });
-  });
-
-  describe("failures", () => {
-    const change = { path: "", number: 1 };
-    beforeAll(() => {
-      change.path = pathOf("project");
-    });
-    const order = { head: "a".repeat(40), method: "merge", route: "direct" };
-    const answering =
-      (status, body, headers = {}) =>
-      (_request, response) =>
-        response.writeHead(status, headers).end(body);
-    const said = (message) => JSON.stringify({ message });
-
-    test.each([
-      [
-        "a dropped reply",
-        (request) => request.resume().on("end", () => request.socket.destroy()),
-        "passing",
-        "unclear",
-      ],
-      ["a reset connection", (request) => request.socket._parent.resetAndDestroy(), "passing", "unclear"],
-      ["a 502", answering(502, "<html>"), "passing", "unclear"],
-      ["a sign-in page", answering(200, "<html>"), "passing", "unclear"],
-      ["a 429", answering(429, ""), "passing", "passing"],
-      ["a spent quota", answering(403, said("No"), { "x-ratelimit-remaining": "0" }), "passing", "passing"],
-      ["a secondary limit", answering(403, said("You have exceeded a secondary rate limit")), "passing", "passing"],
-      ["a 403", answering(403, said("Not yours")), "permanent", "permanent"],
-      ["a 401", answering(401, said("Bad credentials")), "permanent", "permanent"],
-    ])("promise 8: after %s, a write was sent once and is reported truly", async (_what, handler, read, write) => {
-      const site = await serve(world.apiHost, handler);
-      expect(await failureOf(forge.comments(change))).toMatchObject({ persistence: read });
-      expect(await failureOf(forge.openChanges(change.path))).toMatchObject({ persistence: read });
-      expect(await failureOf(forge.addComment(change, "Once"))).toMatchObject({ persistence: write });
-      const merge = await failureOf(forge.merge(change, order));
-      const writes = site.requests.filter(({ method, url }) => method !== "GET" && !url.endsWith("/graphql"));
-      // A forge that has to read before it merges gets no further than that.
-      expect([writes.length, merge.persistence]).toBeOneOf([
-        [2, write],
-        [1, read],
-      ]);
-    });
-
-    test("a connection that was never made is passing, even for a write", async () => {
-      await serve("untrusted.test", answering(200, ""), { authority: createAuthority() });
-      for (const host of ["untrusted.test", "untrusted.test:4443"]) {
-        const failure = await failureOf(forgeAt(world.provider, host, "unused").addComment(change, "Never"));
-        expect(failure, host).toMatchObject({ code: "unreachable", persistence: "passing" });
-      }
-    });
-
-    test("the forge's own words are kept, and made safe to print", async () => {
-      await serve(
-        world.apiHost,
-        answering(422, JSON.stringify({ message: "Invalid\u001b[2J", errors: [{ message: "No such base" }] })),
-      );
-      expect((await failureOf(forge.retarget(change, "absent"))).message).toContain("Invalid\ufffd[2J; No such base");
+      expect(await forge.openChanges(path)).toMatchObject([{ number: top.number, base: { branch: own("main") } }]);
     });
   });
 }

@@ -1,5 +1,6 @@
 import { describe, expect } from "vitest";
 import { forgeContract } from "../contracts/forge.ts";
+import { forgeFailureContract } from "../contracts/forge-failures.ts";
 import { startAzureDevOps } from "../fakes/azure-devops/serve.ts";
 import { startGitHub } from "../fakes/github/serve.ts";
 import { startGitLab } from "../fakes/gitlab/serve.ts";
@@ -14,7 +15,6 @@ describe("the test GitHub", () =>
     return {
       provider: "github",
       host: "github.com",
-      apiHost: "api.github.com",
       token: github.addToken("developer"),
       pageSize: 100,
       addRepository: (path) => github.addRepository(path, { collaborators: { colleague: "write" } }),
@@ -47,7 +47,6 @@ describe("the test Azure DevOps", () =>
     return {
       provider: "azure-devops",
       host: azure.host,
-      apiHost: azure.host,
       token: azure.addToken("developer"),
       pageSize: 100,
       // Numbers run through an organisation, so each repository has its own.
@@ -79,7 +78,6 @@ describe.skipIf(!peer("gitea"))("a real Gitea", () =>
     return {
       provider: "gitea",
       host: gitea.host,
-      apiHost: gitea.host,
       token,
       pageSize: 50,
       addRepository: (path) => gitea.createRepository(path),
@@ -119,7 +117,6 @@ describe("the test GitLab", () =>
     return {
       provider: "gitlab",
       host: "gitlab.com",
-      apiHost: "gitlab.com",
       token: gitlab.addToken("developer"),
       pageSize: 100,
       addRepository: (path) => gitlab.addProject(path, { members: { colleague: "developer" } }),
@@ -143,3 +140,10 @@ describe("the test GitLab", () =>
       },
     };
   }));
+
+describe.each([
+  { provider: "github", host: "github.com", apiHost: "api.github.com" },
+  { provider: "gitlab", host: "gitlab.com" },
+  { provider: "gitea", host: "gitea.test" },
+  { provider: "azure-devops", host: "dev.azure.com", path: "project/my shop/app" },
+])("$provider", forgeFailureContract);

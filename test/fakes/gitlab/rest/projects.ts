@@ -34,6 +34,12 @@ export const PROJECT_ROUTES = {
   },
   "GET /projects/{project}/members/all/{id}": (call) =>
     memberShape(call, found([...call.project.members.keys()].find(({ id }) => `${id}` === call.params.id))),
+  "DELETE /projects/{project}/labels/{id}"({ project, params }) {
+    const label = found(project.labels.find(({ id }) => `${id}` === params.id), "Label");
+    project.labels.splice(project.labels.indexOf(label), 1);
+    for (const topic of [...project.issues, ...project.mergeRequests])
+      topic.labels = topic.labels.filter((name) => name !== label.name);
+  },
   "GET /projects/{project}/labels": (call) =>
     list(call, call.project.labels, (_call, { id, name }) => ({ id, name, color: "#6699cc" })),
   "GET /projects/{project}/repository/branches": (call) =>
