@@ -4,6 +4,7 @@ import { encodePath, readFollowingMoves } from "../forge-calls.ts";
 import { jsonOf, replyFailure, sendingFailure, unreadable } from "./failures.ts";
 
 const MOST_PAGES = 1000;
+const PAGES_AT_ONCE = 12;
 
 /** A request and its answer, whatever the status. */
 export interface Exchange {
@@ -27,6 +28,29 @@ export function resultOf<T>(exchange: Exchange, schema: z.ZodType<T>): T {
   const parsed = schema.safeParse(jsonOf(succeeded(exchange)));
   if (!parsed.success) throw unreadable(exchange.call);
   return parsed.data;
+}
+
+const totalOf = ({ reply: { headers } }: Exchange) => Number(headers["x-total-count"] ?? headers["x-total"] ?? 0);
+
+/**
+ * The first page and, where it tells how many items and pages there are, the rest. Pages that are read together have no
+ * order, so if any gives another total only the first is kept.
+ */
+async function readSideBySide(read: (page: number) => Promise<Exchange>): Promise<Exchange[]> {
+  const first = await read(1);
+  const { link, "x-total-pages": stated } = succeeded(first).headers;
+  const last = Number(stated ?? /[?&]page=(\d+)[^>]*>; rel="last"/.exec(String(link))?.[1]);
+  if (!totalOf(first) || !(last > 1)) return [first];
+  if (last > MOST_PAGES) throw unreadable(first.call, `more than ${MOST_PAGES} pages`);
+  const pages = [first];
+  while (pages.length < last) {
+    const length = Math.min(PAGES_AT_ONCE, last - pages.length);
+    const batch = await Promise.all(Array.from({ length }, (_, index) => read(pages.length + index + 1)));
+    for (const page of batch) succeeded(page);
+    if (batch.some((page) => totalOf(page) !== totalOf(first))) return [first];
+    pages.push(...batch);
+  }
+  return pages;
 }
 
 /** The routes below one repository, as GitHub shapes them unless a subclass says otherwise. Every error is a `ForgeFailure`. */
@@ -67,15 +91,17 @@ export class RepositoryApi {
   ): Promise<T[]> {
     const { parameter, size } = this.#style.page;
     const items = new Map<T["id"], T>();
+    const read = (page: number) =>
+      this.get(path, `${route}?${new URLSearchParams({ ...filter, [parameter]: `${size}`, page: `${page}` })}`);
+    const early = await readSideBySide(read);
     let total = 0;
     for (let page = 1; ; page++) {
-      const query = new URLSearchParams({ ...filter, [parameter]: `${size}`, page: `${page}` });
-      const exchange = await this.get(path, `${route}?${query}`);
+      const exchange = early[page - 1] ?? (await read(page));
       const before = { known: items.size, total };
       for (const one of resultOf(exchange, z.array(item).nullable()) ?? []) items.set(one.id, one);
 
-      const { link, "x-total-count": counted, "x-total": summed } = exchange.reply.headers;
-      total = Number(counted ?? summed ?? 0);
+      const { link } = exchange.reply.headers;
+      total = totalOf(exchange);
       // Removing an item moves a later one onto a page that has been read already.
       if (total < before.total) throw unreadable(exchange.call, "a list that shrank while it was being read");
       // Gitea links only some lists, and counts items that it then hides.
