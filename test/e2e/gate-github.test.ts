@@ -116,6 +116,21 @@ rule(
   ({ run }) => ["main", "topic"].map((on) => run("build", "failure", { on })),
   { notes: ["check-fails-on-base"] },
 );
+rule("a workflow with no job yet, among more than a page of others", "blocked check-pending", (change) => {
+  const { checkSuite } = change.workflow("CI", [{ name: "build", conclusion: "success" }]);
+  const pad = () => {
+    const { checkSuites } = checkSuite.repository;
+    for (let count = 0; count < 100; count++)
+      checkSuites.push({ ...checkSuite, nodeId: `CS_pad${checkSuites.length}`, workflowRun: undefined });
+  };
+  pad();
+  change.workflow("Late", []);
+  pad();
+});
+rule("more check suites than GitHub shows the runs of", "unknown unreadable", ({ run }) => {
+  run("build", "success");
+  altered((pull) => void Object.assign(pull.commits.nodes[0].commit.checkSuites, { totalCount: 1001 }));
+});
 rule("a cancelled run that a later one replaced", "ready", ({ workflow }) =>
   ["cancelled", "success"].map((conclusion) => workflow("CI", [{ name: "build", conclusion }])),
 );

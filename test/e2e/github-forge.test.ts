@@ -36,6 +36,15 @@ test("a push costs one request to learn of a pending merge, and a long list is w
   expect(new Set((await forge.openChanges(path)).map(({ number }) => number)).size).toBe(101);
 });
 
+test("a thread of more than 100 comments is whole", async () => {
+  const { github, pull, forge, change } = await setUp();
+  const comments = [{ path: "core/fix.txt", line: 1, body: "0" }];
+  const review = github.addReview(pull, { author: "colleague", event: "COMMENT", comments });
+  const texts = Array.from({ length: 102 }, (_, index) => `${index}`);
+  for (const body of texts.slice(1)) github.addReply(pull.threads[0], { author: "colleague", body, review });
+  expect((await forge.threads(change))[0].comments.map(({ text }) => text)).toEqual(texts);
+});
+
 test("promise 5: a background merge is pinned until it runs, and only the same request shares its ticket", async () => {
   const { github, forge, change, order, commit, pull } = await setUp();
   github.holdMerges(path);

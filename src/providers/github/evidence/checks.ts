@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { reshaped, translate, whole } from "../../../gate/gathering.ts";
+import { reshaped, translate, unread, whole } from "../../../gate/gathering.ts";
 import type { Check, Listing, Rule } from "../../../roles/evidence.ts";
 import { type Ask, followPages } from "./answers.ts";
 import {
@@ -8,8 +8,11 @@ import {
   type Commit,
   CommitAnswer,
   type Context,
+  type HeadCommit,
   type StatusContext,
+  WORKFLOWS_QUERY,
   type Workflow,
+  WorkflowsAnswer,
 } from "./queries.ts";
 
 type Run = z.output<typeof CheckRun>;
@@ -40,6 +43,20 @@ const STATUSES = {
 
 /** Other workflows, such as scheduled ones, merely happen to run on the commit. */
 const EVENTS_OF_A_CHANGE = /^(push$|pull_request)/;
+
+/** GitHub shows the check runs of only this many of a commit's suites, and does not say that it left any out. */
+const MOST_SUITES = 1000;
+
+export async function workflowsOf(
+  ask: Ask,
+  { oid, checkSuites }: z.output<typeof HeadCommit>,
+): Promise<Listing<z.output<typeof Workflow>>> {
+  if (!checkSuites) return whole([]);
+  if (checkSuites.totalCount > MOST_SUITES) return unread(`the commit has more than ${MOST_SUITES} check suites`);
+  return followPages(checkSuites, null, async (after) => {
+    return (await ask(WORKFLOWS_QUERY, { oid, after }, WorkflowsAnswer)).data.repository.object.checkSuites;
+  });
+}
 
 export async function contextsOf(
   ask: Ask,

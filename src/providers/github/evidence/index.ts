@@ -6,6 +6,7 @@ import {
   joined,
   needsBaseChecks,
   reading,
+  reshaped,
   Timestamp,
   unread,
   valueOr,
@@ -20,7 +21,7 @@ import { graphqlAt, UNKNOWN_FIELD } from "../forge/graphql.ts";
 import type { Site } from "../site.ts";
 import { type Answer, type Ask, askAbout } from "./answers.ts";
 import { behindOf, belowInStack, mergeStateOf, mergingOf, parentsOf, policyFileOf } from "./base.ts";
-import { type Contexts, checksFrom, contextsOf } from "./checks.ts";
+import { type Contexts, checksFrom, contextsOf, workflowsOf } from "./checks.ts";
 import { readFeedback } from "./feedback.ts";
 import { pulseOf } from "./pulse.ts";
 import { COMMIT_QUERY, CommitAnswer, NEWER_FIELDS, type Pull, Snapshot, snapshotQuery } from "./queries.ts";
@@ -46,7 +47,10 @@ async function readHead(ask: Ask, pull: Pull, errorIn: ErrorIn) {
         );
   if ("unreadable" in found) return { contexts: unread(found.unreadable) satisfies Contexts, workflows: [] };
   const { commit, error } = found.value;
-  return { contexts: await contextsOf(ask, commit, error), workflows: commit.checkSuites ?? [] };
+  const [contexts, workflows] = await Promise.all([contextsOf(ask, commit, error), workflowsOf(ask, commit)]);
+  // A workflow that is missing may be one that has no job to show yet.
+  const gaps: Contexts = reshaped(workflows, () => []);
+  return { contexts: joined(contexts, gaps), workflows: workflows.items };
 }
 
 async function readChecks(ask: Ask, pull: Pull, errorIn: ErrorIn) {

@@ -61,14 +61,17 @@ export const Commit = z.object({
   statusCheckRollup: z.object({ contexts: pageOf(Context) }).nullable(),
 });
 
-const WORKFLOWS = `checkSuites(last: 100) { nodes { ${SUITE} status conclusion updatedAt checkRuns(first: 1) { totalCount } } }`;
+const workflows = (after: string) => `checkSuites(first: 100${after}) { ${PAGE} nodes {
+  id ${SUITE} status conclusion updatedAt checkRuns(first: 1) { totalCount }
+} }`;
 export const Workflow = Suite.extend({
+  id: z.string(),
   status: z.string(),
   conclusion: z.string().nullable(),
   updatedAt: Timestamp,
   checkRuns: z.object({ totalCount: z.number() }).nullable(),
 });
-export const HeadCommit = Commit.extend({ checkSuites: nodesOf(Workflow).nullable() });
+export const HeadCommit = Commit.extend({ checkSuites: pageOf(Workflow).nullable() });
 
 const REMARK = "id url body author { __typename login } authorAssociation createdAt lastEditedAt";
 export const RemarkNode = z.object({
@@ -147,7 +150,7 @@ export function snapshotQuery(lacking: ReadonlySet<string>): string {
       mergeable mergeStateStatus reviewDecision ${newer("isMergeQueueEnabled")} ${newer("stack")}
       closingIssuesReferences(first: 100) { nodes { number state repository { nameWithOwner } } }
       ${list("reviews")} ${list("reviewThreads")} ${list("reviewRequests")} ${list("comments")}
-      commits(last: 1) { nodes { commit { ${rollup("")} ${WORKFLOWS} } } }
+      commits(last: 1) { nodes { commit { ${rollup("")} ${workflows("")} } } }
       potentialMergeCommit { ${rollup("")} }
       baseRef {
         ${newer("compare")}
@@ -219,9 +222,18 @@ export const Snapshot = z.object({ repository: Repository.nullable() });
 
 export const COMMIT_QUERY = inRepository(
   ", $oid: GitObjectID!, $after: String",
-  `object(oid: $oid) { ... on Commit { ${rollup(", after: $after")} ${WORKFLOWS} } }`,
+  `object(oid: $oid) { ... on Commit { ${rollup(", after: $after")} ${workflows("")} } }`,
 );
 export const CommitAnswer = z.object({ repository: z.object({ object: HeadCommit }) });
+
+export const WORKFLOWS_QUERY = inRepository(
+  ", $oid: GitObjectID!, $after: String",
+  // The number is unused otherwise, which GraphQL forbids.
+  `pullRequest(number: $number) { id } object(oid: $oid) { ... on Commit { ${workflows(", after: $after")} } }`,
+);
+export const WorkflowsAnswer = z.object({
+  repository: z.object({ object: z.object({ checkSuites: pageOf(Workflow) }) }),
+});
 
 export const listQuery = (name: ListName) =>
   inRepository(", $after: String", `pullRequest(number: $number) { page: ${list(name, ", after: $after")} }`);
