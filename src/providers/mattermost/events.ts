@@ -4,9 +4,14 @@ import type { ChatUser, Frame } from "../../roles/chat.ts";
 import type { EventSource, Sighting } from "../../roles/events.ts";
 import { parseJson } from "../chat/calls.ts";
 import { choiceSighting, mentionSighting } from "../chat/sightings.ts";
-import { Channel, isByProgram, type MattermostApi, Post, Posts } from "./api.ts";
+import { Channel, isByProgram, type MattermostApi, Post } from "./api.ts";
 
 const DIRECT = "D";
+
+const PAGE_SIZE = 200;
+
+/** `posts` also holds the older posts of the threads that those in `order` are in. */
+const PostPage = z.object({ order: z.array(z.string()).nullish(), posts: z.record(z.string(), Post).nullish() });
 
 const Press = z.object({
   user_id: z.string(),
@@ -47,11 +52,23 @@ export async function mentionsSince(api: MattermostApi, bot: ChatUser, since: nu
   const sightings: Sighting[] = [];
   for (const { id, type, last_post_at } of (await api.find("users/me/channels", z.array(Channel))) ?? []) {
     if (last_post_at < since) continue;
-    const posts = (await api.find(`channels/${encodeURIComponent(id)}/posts?since=${since}`, Posts)) ?? [];
-    const fresh = posts.filter(({ create_at, edit_at }) => create_at >= since && edit_at === 0);
+    const fresh = (await postsSince(api, id, since)).filter(({ edit_at }) => edit_at === 0);
     sightings.push(...fresh.flatMap((post) => mentionsIn(post, type === DIRECT, bot)));
   }
   return sightings;
+}
+
+/** Oldest first. Asking with `since` would be shorter, but stops at 1,000 posts without saying so. */
+async function postsSince(api: MattermostApi, channel: string, since: number): Promise<Post[]> {
+  const found = new Map<string, Post>();
+  for (let page = 0, more = true; more; page++) {
+    const route = `channels/${encodeURIComponent(channel)}/posts?per_page=${PAGE_SIZE}&page=${page}`;
+    const { order, posts } = (await api.find(route, PostPage)) ?? {};
+    const fresh = (order ?? []).flatMap((id) => posts?.[id] ?? []).filter(({ create_at }) => create_at >= since);
+    for (const post of fresh) found.set(post.id, post);
+    more = fresh.length === PAGE_SIZE;
+  }
+  return [...found.values()].sort((a, b) => a.create_at - b.create_at);
 }
 
 function mentionsIn(post: Post, direct: boolean, bot: ChatUser): Sighting[] {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Failure } from "../../platform/failure.ts";
 import type { ForgeClient } from "../../roles/provider.ts";
 import { callChat, chatRefusal, tokenRejected } from "../chat/calls.ts";
 import { parseJsonReply } from "../forge-calls.ts";
@@ -45,7 +46,11 @@ export class SlackApi {
 
   async *pages<T>(method: string, given: Arguments, schema: z.ZodType<T>): AsyncGenerator<T> {
     let cursor: string | undefined;
-    for (let page = 0; page === 0 || (cursor && page < MOST_PAGES); page++) {
+    for (let page = 0; page === 0 || cursor; page++) {
+      if (page === MOST_PAGES) {
+        const message = `${this.#connection} has more than ${MOST_PAGES} pages of ${method}, so Purser stopped reading.`;
+        throw new Failure({ code: "too-large", message, fix: "Name a channel by its id, or start a new thread." });
+      }
       const answer = await this.#exchange(method, { ...given, limit: 200, cursor });
       yield answer.as(schema);
       cursor = answer.cursor;

@@ -19,8 +19,8 @@ function readable(call, id: string) {
 
 const open = (call, channel) => described(found(channel).type === "O" ? channel : joined(call, channel.id));
 
-function listOf({ model }, wanted) {
-  const posts = [...model.posts.values()].filter(wanted).toReversed().map(visible);
+function listOf({ model }, wanted, from = 0, to = undefined) {
+  const posts = [...model.posts.values()].filter(wanted).toReversed().slice(from, to).map(visible);
   return { order: posts.map(({ id }) => id), posts: Object.fromEntries(posts.map((post) => [post.id, post])) };
 }
 
@@ -40,8 +40,10 @@ export const ROUTES = {
   "GET channels/*/members/*": (call, id, user_id) =>
     found(joined(call, id).members.has(user_id) ? { channel_id: id, user_id } : undefined),
   "GET channels/*/posts"(call, id) {
-    const since = Number(call.query.get("since"));
-    return listOf(call, (post) => post.channel_id === joined(call, id).id && post.update_at > since);
+    const [since, page, asked] = ["since", "page", "per_page"].map((name) => Number(call.query.get(name)));
+    const size = Math.min(asked || 60, 200);
+    const range = since ? [0, 1000] : [page * size, (page + 1) * size];
+    return listOf(call, (post) => post.channel_id === joined(call, id).id && post.update_at > since, ...range);
   },
   "POST channels/direct"({ model, body }) {
     const name = body.toSorted().join("__");
