@@ -6,23 +6,15 @@ import type { Connection, ForgeClient, Provider } from "../../roles/provider.ts"
 import { webUrlOf } from "../base-path.ts";
 import { credentialRejected, parseJsonReply } from "../forge-calls.ts";
 import { withModels } from "../models/inference.ts";
-import { perMillion, ratesIfKnown, readListing, tokenCount } from "../models/listing.ts";
+import { perMillion, ratesIfKnown, readListing, tiered, tokenCount } from "../models/listing.ts";
 import { inferenceOperations } from "../models/operations.ts";
 
 const listed = z.object({ data: z.array(z.object({ id: z.string() })) });
 
-const deployment = z.object({
-  max_input_tokens: tokenCount,
-  max_output_tokens: tokenCount,
-  input_cost_per_token: perMillion,
-  output_cost_per_token: perMillion,
-  cache_read_input_token_cost: perMillion,
-  cache_creation_input_token_cost: perMillion,
-  input_cost_per_token_above_200k_tokens: perMillion,
-  output_cost_per_token_above_200k_tokens: perMillion,
-  cache_read_input_token_cost_above_200k_tokens: perMillion,
-  cache_creation_input_token_cost_above_200k_tokens: perMillion,
-});
+/** Every other field that Purser reads is a price. */
+const deployment = z.object({ max_input_tokens: tokenCount, max_output_tokens: tokenCount }).catchall(perMillion);
+
+const TIER = /^input_cost_per_token(_above_(\d+)k_tokens)$/;
 
 const described = z.object({ data: z.array(z.object({ model_name: z.string(), model_info: deployment })) });
 
@@ -91,13 +83,15 @@ function modelOf(id: string, deployments: z.output<typeof deployment>[]): Model 
 function priceOf(info: z.output<typeof deployment>): Price | undefined {
   // LiteLLM gives zeros for a model that it knows nothing of.
   if (!info.input_cost_per_token && !info.output_cost_per_token) return undefined;
-  const [usual, long] = (["", "_above_200k_tokens"] as const).map((tier) =>
-    ratesIfKnown({
-      input: info[`input_cost_per_token${tier}`],
-      output: info[`output_cost_per_token${tier}`],
-      cacheRead: info[`cache_read_input_token_cost${tier}`],
-      cacheWrite: info[`cache_creation_input_token_cost${tier}`],
-    }),
-  );
-  return usual && long?.input ? { ...usual, long: { ...long, aboveTokens: 200_000 } } : usual;
+  const rates = (tier: string) => ({
+    input: info[`input_cost_per_token${tier}`],
+    output: info[`output_cost_per_token${tier}`],
+    cacheRead: info[`cache_read_input_token_cost${tier}`],
+    cacheWrite: info[`cache_creation_input_token_cost${tier}`],
+  });
+  const tiers = Object.keys(info).flatMap((field) => {
+    const [, tier, thousands] = TIER.exec(field) ?? [];
+    return tier ? { ...rates(tier), aboveTokens: Number(thousands) * 1000 } : [];
+  });
+  return tiered(ratesIfKnown(rates("")), tiers);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../platform/failure.ts";
-import type { Rates } from "../../roles/model-router.ts";
+import type { Price, Rates } from "../../roles/model-router.ts";
 import type { ForgeCall, ForgeClient } from "../../roles/provider.ts";
 import { readJson } from "../forge-calls.ts";
 
@@ -16,6 +16,19 @@ export const perMillion = z
 
 export function ratesIfKnown({ input, output, ...cache }: Partial<Rates>): Rates | undefined {
   return input === undefined || output === undefined ? undefined : { input, output, ...cache };
+}
+
+/** A price has one tier for long calls. Of several it takes the first threshold and the dearest rates, so as not to fall short. */
+export function tiered(
+  usual: Rates | undefined,
+  tiers: (Partial<Rates> & { aboveTokens: number })[],
+): Price | undefined {
+  const priced = tiers.filter(({ input }) => input);
+  const [dearest] = priced.toSorted((a, b) => (b.input ?? 0) - (a.input ?? 0));
+  if (!usual || !dearest) return usual;
+  const aboveTokens = Math.min(...priced.map((tier) => tier.aboveTokens));
+  const { input = usual.input, output = usual.output } = dearest;
+  return { ...usual, long: { ...dearest, input, output, aboveTokens } };
 }
 
 export async function readListing<T>(client: ForgeClient, call: ForgeCall, schema: z.ZodType<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ConnectorDefinition } from "../../roles/connector.ts";
 import type { ModelRouter } from "../../roles/model-router.ts";
-import { perMillion, ratesIfKnown, readListing, tokenCount } from "../models/listing.ts";
+import { perMillion, ratesIfKnown, readListing, tiered, tokenCount } from "../models/listing.ts";
 import { inferenceOperations } from "../models/operations.ts";
 
 const HOST = "openrouter.ai";
@@ -17,20 +17,30 @@ export const OPENROUTER: ConnectorDefinition = {
   operations: inferenceOperations("/api/v1"),
 };
 
+const Pricing = z.object({
+  prompt: perMillion,
+  completion: perMillion,
+  input_cache_read: perMillion,
+  input_cache_write: perMillion,
+});
+
+/** Those that depend on the time of day have no threshold, and are left out. */
+const Overrides = z.array(Pricing.extend({ min_prompt_tokens: tokenCount })).catch([]);
+
+const ratesOf = (pricing: z.output<typeof Pricing> | null | undefined) => ({
+  input: pricing?.prompt,
+  output: pricing?.completion,
+  cacheRead: pricing?.input_cache_read,
+  cacheWrite: pricing?.input_cache_write,
+});
+
 const listed = z.object({
   data: z.array(
     z.object({
       id: z.string(),
       context_length: tokenCount,
       top_provider: z.object({ max_completion_tokens: tokenCount }).nullish(),
-      pricing: z
-        .object({
-          prompt: perMillion,
-          completion: perMillion,
-          input_cache_read: perMillion,
-          input_cache_write: perMillion,
-        })
-        .nullish(),
+      pricing: Pricing.extend({ overrides: Overrides }).nullish(),
     }),
   ),
 });
@@ -43,12 +53,12 @@ const ROUTER: ModelRouter = {
       id,
       contextTokens: context_length,
       maxOutputTokens: top_provider?.max_completion_tokens,
-      price: ratesIfKnown({
-        input: pricing?.prompt,
-        output: pricing?.completion,
-        cacheRead: pricing?.input_cache_read,
-        cacheWrite: pricing?.input_cache_write,
-      }),
+      price: tiered(
+        ratesIfKnown(ratesOf(pricing)),
+        (pricing?.overrides ?? []).flatMap((tier) =>
+          tier.min_prompt_tokens ? { ...ratesOf(tier), aboveTokens: tier.min_prompt_tokens } : [],
+        ),
+      ),
     }));
   },
 };
