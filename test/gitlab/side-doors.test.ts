@@ -140,6 +140,7 @@ describe("push options", () => {
     const colleagues = forge["projects/1/merge_requests/2"];
     forge[open(1)] = [{ ...colleagues, source_project_id: 1 }];
     expect(await pushWith("mr.target=next")).toMatch(/, retarget$/);
+    expect(await pushWith("mr.remove_source_branch")).toMatch(/, edit-change, push update refs\/heads\/[^ ]+$/);
 
     // The fork's own merge request does not stop another from being opened, with a commit's message for its text.
     forge[open(1)] = [];

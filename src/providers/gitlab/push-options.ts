@@ -10,7 +10,7 @@ import { type Edit, MERGE_INSTEAD } from "./api/edits.ts";
 import { labelNames } from "./api/parameters.ts";
 import { editsIn } from "./api/quick-actions.ts";
 import { lookUp, type Meaning, projectNamed, within } from "./api/rules.ts";
-import { editing, opening, Topic } from "./api/topics.ts";
+import { editing, opening, Topic, writeHead } from "./api/topics.ts";
 
 const PAGE = 100;
 
@@ -118,6 +118,9 @@ async function editOrOpen(
       if (holder === undefined) continue;
       unmatched.delete(holder);
       meanings.push(editing(there, change, edits));
+      // The push itself shows a right only to the branch that it is for.
+      if (holder !== id && given("remove_source_branch").length > 0)
+        meanings.push({ deeds: await writeHead(there, change, "update") });
     }
   }
   if (unmatched.size > 0 && given("create").length > 0) {
