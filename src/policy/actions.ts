@@ -130,6 +130,8 @@ export interface Action {
   update?: RefUpdate;
   /** It opens, or acts on, a change by the signed-in developer. A fork's parent accepts only such writes. */
   onOwnChange?: boolean;
+  /** A stranger can see its repository, so outside the grant it is worth sending without the credential that it offers. */
+  isPublic?: boolean;
   /** It is about the project of its repository, which stands for that project, and the grant must name this too. */
   capability?: Capability;
   /** The labels that a `label` action adds to a change. */

@@ -71,7 +71,7 @@ export function decideWrite(grant: Grant, connection: string, action: Action, fa
 
 /**
  * Decides a request as a whole. It goes out either with the credential or without, so a read outside the grant is
- * refused when the request also needs the credential, or offers it.
+ * refused when the request also needs the credential, or offers it for what is not known to be public.
  */
 export function decideRequest(
   grant: Grant,
@@ -80,7 +80,8 @@ export function decideRequest(
   offersCredential: boolean,
 ): Decision[] {
   const decisions = actions.map((action) => decideReach(grant, connection, action));
-  if (!offersCredential && decisions.every((decision) => decision === AS_STRANGER)) return decisions;
+  const doesWithout = !offersCredential || actions.every(({ isPublic }) => isPublic);
+  if (doesWithout && decisions.every((decision) => decision === AS_STRANGER)) return decisions;
   return actions.map((action, index) => {
     const decision = decisions[index];
     return decision && decision !== AS_STRANGER ? decision : refuse(outsideGrant(grant, connection, action));

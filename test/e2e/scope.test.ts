@@ -248,6 +248,8 @@ describe.skipIf(!peer("gh") || !peer("curl"))("a session", () => {
       "public tool",
     );
     await session.ok("git ls-remote https://github.com/stranger/tool.git");
+    expect(await session.ok("gh api repos/stranger/tool --jq .full_name")).toBe("stranger/tool");
+    expect(await session.ok("gh release download -R stranger/tool -p tool.txt -O -")).toBe("public tool");
     const arrived = github.requests.slice(before).filter(({ url }) => !url.includes("/acme/widgets"));
     expect(new Set(arrived.map(({ token }) => token))).toEqual(new Set([undefined]));
   });

@@ -1,5 +1,6 @@
 import type { Resource } from "../../policy/actions.ts";
 import type { Classification, ClassifyContext, SessionRequest } from "../../roles/provider.ts";
+import { readIfPublic } from "./public-reads.ts";
 import { unclassified, unclear } from "./refusals.ts";
 import { grantOf, type RepositoryNames } from "./repository-names.ts";
 import { isReadMethod, type RouteTable, repositoryPath, requirePlainPath } from "./route-table.ts";
@@ -47,7 +48,8 @@ export function classifierOf(
       const granted = path && grantOf(path, context)?.path;
       if (granted && !route) throw unclassified(request);
       const resource: Resource = path ? { kind: "repository", path } : ELSEWHERE;
-      return (route?.rule ?? read)({ ...shared, params: route?.params ?? {}, resource, granted });
+      const meaning = (route?.rule ?? read)({ ...shared, params: route?.params ?? {}, resource, granted });
+      return reading && path && !granted ? readIfPublic(meaning, request, context, names.urlOf(path)) : meaning;
     };
     const use = reading ? "read" : "write";
     const path = "id" in place ? names.resolveId(place.id, context, use) : names.resolve(place.path, context, use);

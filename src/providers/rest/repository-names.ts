@@ -95,6 +95,11 @@ export class RepositoryNames {
     return accept();
   }
 
+  /** Where the API describes the repository at `path`. */
+  urlOf(path: string): string {
+    return `${this.apiUrl}/${this.#lookup.named(path)}`;
+  }
+
   /** The granted name of the repository with this id, if it has one. */
   async resolveId(id: string, context: ClassifyContext, use: Use): Promise<string | undefined> {
     const find = () => context.repositories.find((grant) => String(this.#pin(grant, context).id) === id);
