@@ -135,7 +135,7 @@ export interface Classification {
   /** Globs of the files that define CI in this repository, beyond the provider's usual ones. */
   ciPaths?: string[];
   /** Finds the files that CI definitions pull in. `read` gives their text, or undefined when there is too much. */
-  findCiFiles?(read: (files: FileSet) => Promise<string[] | undefined>): Promise<FileSet>;
+  findCiFiles?(read: (files: FileSet) => Promise<FileText[] | undefined>): Promise<FileSet>;
   /** Present for a git push: the offset in the body at which its pack, if it has one, starts. */
   packStart?: number;
   /** The forge may redirect this read to a storage host. The session is given a sealed URL in its place. */
@@ -246,6 +246,11 @@ export interface RepositoryHost {
   cloneUrl?(path: string): string;
   describeRepository(client: ForgeClient, path: string): Promise<RepositoryFacts>;
   describeBranch(client: ForgeClient, path: string, branch: string, login: string | undefined): Promise<BranchStanding>;
+}
+
+export interface FileText {
+  path: string;
+  text: string;
 }
 
 /** Some of a repository's files, whether or not they exist. */

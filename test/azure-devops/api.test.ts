@@ -205,6 +205,12 @@ describe("opening, conversation, votes and statuses", () => {
     opening({ completionOptions: { bypassPolicy: true } }, "open-change own, bypass-merge own"),
     opening({ workItemRefs: [{ id: item }] }, "open-change own, edit-issue work-items"),
     opening({ workItemRefs: [{ id: `${hiddenItem}` }] }, UNSUPPORTED),
+    opening({ description: `Fixes #${item}` }, "open-change own, edit-issue work-items"),
+    opening({ description: `Fixes #${item}`, workItemRefs: [{ id: item }] }, "open-change own, edit-issue work-items"),
+    opening({ description: `See #${hiddenItem}` }, UNSUPPORTED),
+    opening({ description: `Not \`#${hiddenItem}\`, &#${item}; or #987654` }, "open-change own"),
+    [`PATCH ${at(own)}`, { description: `#${item}` }, "edit-change own, edit-issue work-items"],
+    [`PATCH ${at(armed)}`, { description: `#${item}` }, "edit-change own, merge own, edit-issue work-items"],
     opening({ forkSource: { repository: { id: fork.id } } }, UNSUPPORTED),
 
     [`POST ${at(theirs)}/threads`, { comments: [{ content: "Hi", commentType: 1 }], status: 1 }, "comment"],
@@ -302,6 +308,18 @@ describe("refs and pushes", () => {
     [`POST ${REPO}/cherryPicks`, {}, UNSUPPORTED],
     [`POST ${REPO}/commitsBatch`, { ids: [MAIN] }, "read"],
   ]);
+
+  test("a commit changes CI in a template that its parent's pipeline uses", async () => {
+    const files = { "ci/Ship [eu].yml": "extends: {template: ../deploy/steps.yml}" };
+    const oldObjectId = azure.commit(app, { branch: "templated", from: "main", files });
+    const pushing = (path) =>
+      session.meaning(`POST ${REPO}/pushes`, {
+        ...push("templated", { item: { path } }),
+        refUpdates: [{ name: "refs/heads/templated", oldObjectId }],
+      });
+    expect(await pushing("/deploy/steps.yml")).toBe("push update refs/heads/templated, change-ci");
+    expect(await pushing("/deploy/other.yml")).toBe("push update refs/heads/templated");
+  });
 
   test("promise 6: when the token may not list pipelines, any YAML file is taken for one", async () => {
     const pushing = (path) => session.meaning(`POST ${REPO}/pushes`, push("own", { item: { path } }));

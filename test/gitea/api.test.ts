@@ -48,6 +48,7 @@ test.each([
   ["POST contents/a", { new_branch: "main" }, "push update refs/heads/main"],
   ["POST contents/a", { new_branch: "fix" }, "push create refs/heads/fix"],
   ["PUT contents/a", { branch: "fix", from_path: "/.gitea/workflows/ci.yml" }, `${FIX}, change-ci`],
+  ["PUT contents/ci/reused.yml", { branch: "fix" }, `${FIX}, change-ci`],
   ["PUT contents/%252Egitea/workflows/ci.yml", { branch: "fix" }, `${FIX}, change-ci`],
   ["POST contents", { branch: "fix", files: [{ path: "a" }] }, FIX],
   ["POST contents", { branch: "fix", files: [{ path: "a/../.github/workflows/b" }] }, `${FIX}, change-ci`],

@@ -151,6 +151,7 @@ describe("writes", () => {
     ["DELETE contents/a.txt", { ...file, branch: "" }, "push update refs/heads/main"],
     ["PUT contents/a.txt", { ...file, branch: "fix" }, "push update refs/heads/fix"],
     ["PUT contents/a.txt", { ...file, branch: "refs/heads/main" }, "refused: unclear-request"],
+    ["PUT contents/tools/action.yaml", { ...file, branch: "fix" }, "push update refs/heads/fix, change-ci"],
     ["PUT contents/.GitHub%2Fworkflows/ci.yml", { ...file, branch: "fix" }, "push update refs/heads/fix, change-ci"],
     ["POST git/trees", { tree: [] }, "upload-object"],
     ["POST git/refs", { ref: "refs/heads/new", sha: SHA }, "push create refs/heads/new"],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { followIncludes } from "../../src/providers/gitlab/ci-includes.ts";
+import { includedBy as follow } from "../../src/providers/gitlab/ci-syntax.ts";
 import { session } from "./session-harness.ts";
 
 const FILES = [
@@ -16,8 +16,8 @@ const EVERY_YAML = FILES.filter((path) => path !== "ci/run.sh");
 
 async function includedBy(root: string, others = {}) {
   const texts = Object.entries({ ".gitlab-ci.yml": root, ...others });
-  const found = await followIncludes(".gitlab-ci.yml", async (files) =>
-    texts.filter(([path]) => files.has(path)).map(([, text]) => text),
+  const found = await follow(".gitlab-ci.yml", async (files) =>
+    texts.filter(([path]) => files.has(path)).map(([path, text]) => ({ path, text })),
   );
   const foldersOf = (path: string) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
   return FILES.filter((path) => found.has(path) && foldersOf(path).every(found.reaches));
@@ -52,7 +52,7 @@ describe("what a pipeline includes", () => {
   });
 
   test("is every YAML file when the definition is too long to parse", async () => {
-    expect(await includedBy("#".repeat(2 ** 20 + 1))).toEqual(EVERY_YAML);
+    expect(await includedBy("#include".repeat(2 ** 17 + 1))).toEqual(EVERY_YAML);
   });
 });
 

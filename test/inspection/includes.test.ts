@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { createProvider } from "../../src/providers/registry.ts";
 import { pushOf, session } from "../gitlab/session-harness.ts";
+import { requestOf } from "../rest/harness.ts";
 import { world } from "./world.ts";
 
 test("on GitLab, a push changes CI in any file that the branch or the default branch includes", async () => {
@@ -17,4 +19,19 @@ test("on GitLab, a push changes CI in any file that the branch or the default br
   const pushed = await forge.push("topic");
   expect(pushed.ciFiles).toEqual(included);
   expect(await pushed.preview()).toContain(`Changes CI definitions: `);
+});
+
+test.each(["github", "gitea"])("on %s, a push changes CI in an action that a workflow uses", async (provider) => {
+  const { classify } = createProvider({ connection: { id: "forge.test", provider, basePath: "" } });
+  const [request] = requestOf("POST /acme/app.git/git-receive-pack");
+  const push = {
+    ...request,
+    bodyStart: async (_limit, parse) =>
+      parse(Buffer.from(pushOf(["new"], []).replace(" push-options", " agent=a-test").slice(0, -4))),
+  };
+  const forge = world();
+  forge.findCiFiles = (await classify(push, { repositories: [] })).findCiFiles;
+  forge.sh(`put .github/workflows/ci.yml 'steps: [uses: ./tools/build]'; publish; git branch topic; on topic
+    put tools/build/action.yml 'a: 1'; put tools/build/index.js 1; put tools/other/action.yml 'a: 1'`);
+  expect((await forge.push("topic")).ciFiles).toEqual(["tools/build/action.yml"]);
 });

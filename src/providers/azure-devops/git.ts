@@ -36,7 +36,7 @@ export async function classifyGitRequest(
   return {
     ...meaning,
     actions: meaning.actions.map((action) => inRepository(path, action)),
-    ciPaths: record && (await pipelineFiles(context.client, place.organisationUrl, record)),
+    ...(record && (await pipelineFiles(context.client, place.organisationUrl, record))),
     target: `${root}/${route.map(encodeURIComponent).join("/")}${query}`,
   };
 }

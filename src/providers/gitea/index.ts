@@ -1,5 +1,6 @@
-import type { Connection, Provider } from "../../roles/provider.ts";
+import type { ClassifyContext, Connection, Provider, SessionRequest } from "../../roles/provider.ts";
 import { after, baseSegmentsOf, webUrlOf } from "../base-path.ts";
+import { followingActions } from "../ci/actions.ts";
 import { classifyElsewhere } from "../elsewhere.ts";
 import { basicAuthorization } from "../forge-calls.ts";
 import {
@@ -16,6 +17,7 @@ import { classifyGit, gitRefusal } from "../smart-http/classify.ts";
 import { classifyWeb, createApiClassifier } from "./api/index.ts";
 import { createEvidenceSource } from "./evidence/index.ts";
 import { createForgeOperations } from "./forge/index.ts";
+import { manifest } from "./manifest.ts";
 
 export function createGiteaProvider(connection: Connection): Provider {
   const base = baseSegmentsOf(connection);
@@ -23,18 +25,18 @@ export function createGiteaProvider(connection: Connection): Provider {
   const isApi = (path: string) => path.startsWith(`${connection.basePath}/api/`);
   const names = new RepositoryNames(apiUrl);
   const classifyApi = createApiClassifier(apiUrl, names);
+
+  async function classify(request: SessionRequest, context: ClassifyContext) {
+    const segments = after(base, request.segments);
+    if (!segments) return classifyElsewhere(request);
+    const route = after(["api", "v1"], segments);
+    if (route) return classifyApi(request, route, context);
+    return names.apply(await (classifyGit(request, segments, ownerAndName) ?? classifyWeb(request, segments)), context);
+  }
+
   return {
     hosts: [connection.id],
-    async classify(request, context) {
-      const segments = after(base, request.segments);
-      if (!segments) return classifyElsewhere(request);
-      const route = after(["api", "v1"], segments);
-      if (route) return classifyApi(request, route, context);
-      return names.apply(
-        await (classifyGit(request, segments, ownerAndName) ?? classifyWeb(request, segments)),
-        context,
-      );
-    },
+    classify: async (request, context) => followingActions(manifest, await classify(request, context)),
     credentialHeaders: ({ login, token }, { path }) => ({
       authorization: isApi(path) ? `token ${token}` : basicAuthorization(login ?? "oauth2", token),
     }),

@@ -1,4 +1,5 @@
 import type { Classification, ClassifyContext, Connection, Provider, SessionRequest } from "../../roles/provider.ts";
+import { followingActions } from "../ci/actions.ts";
 import { basicAuthorization } from "../forge-calls.ts";
 import {
   describeBranch,
@@ -16,6 +17,7 @@ import { deviceFlowAt } from "./app/oauth.ts";
 import { createEvidenceSource } from "./evidence/index.ts";
 import { createForgeOperations } from "./forge/index.ts";
 import { graphqlRefusal } from "./graphql/refusal.ts";
+import { manifest } from "./manifest.ts";
 import { classifyArchive, classifyRaw, classifyWeb, createRestClassifier } from "./rest/index.ts";
 import { serviceAt, siteOf } from "./site.ts";
 
@@ -44,15 +46,17 @@ export function createGitHubProvider(connection: Connection): Provider {
     return (await loaded)(request, context);
   };
 
+  async function classify(request: SessionRequest, context: ClassifyContext) {
+    if (isGraphql(request)) return classifyGraphql(request, context);
+    const { service, skip } = serviceAt(site, request);
+    const segments = request.segments.slice(skip);
+    if (service === "api" || service === "uploads") return classifyRest(request, segments, context);
+    return names.apply(await BY_NAME[service](request, segments), context);
+  }
+
   return {
     hosts: [...site.services.keys()],
-    async classify(request, context) {
-      if (isGraphql(request)) return classifyGraphql(request, context);
-      const { service, skip } = serviceAt(site, request);
-      const segments = request.segments.slice(skip);
-      if (service === "api" || service === "uploads") return classifyRest(request, segments, context);
-      return names.apply(await BY_NAME[service](request, segments), context);
-    },
+    classify: async (request, context) => followingActions(manifest, await classify(request, context)),
     // GitHub's git endpoints refuse a bearer token.
     credentialHeaders: ({ token }, to) => ({
       authorization:

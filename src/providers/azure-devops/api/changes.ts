@@ -25,7 +25,7 @@ import {
 import { actOnChange, type Change, changeOf } from "./change.ts";
 import { bypasses, CompletionOptions, takeOver } from "./completion.ts";
 import { Reviewer } from "./reviewers.ts";
-import { linkTo } from "./work-item-homes.ts";
+import { linksIn, linkTo } from "./work-item-homes.ts";
 
 const Label = ignoring("id url active", z.strictObject({ name: z.string() }));
 
@@ -91,7 +91,9 @@ async function open(call: Call, proposal: z.infer<typeof Proposal>): Promise<Dee
     if (!fork) throw unsupported(call.request, "its head is not in a granted fork of this repository", fix);
     deeds.push({ name: "read", resource: resourceOf(fork.grant) });
   }
-  return [...deeds, ...(await linkTo(call, proposal.workItemRefs?.map(({ id }) => id) ?? []))];
+  const ids = proposal.workItemRefs?.map(({ id }) => id) ?? [];
+  const links = await Promise.all([linkTo(call, ids), linksIn(call, proposal.description, `#${ids.join(" #")}`)]);
+  return [...deeds, ...links.flat()];
 }
 
 /** Clients send back fields that they did not change, so each is compared with what is there. */
@@ -134,7 +136,10 @@ const update: Rule = async (call) => {
   const altersMerge = isSet(options, body.mergeOptions);
   if ((names.length === 0 || altersMerge || body.autoCompleteSetBy) && !names.includes("edit-change"))
     names.unshift("edit-change");
-  return forwarding(call, change.deeds(names, merges || (stillArmed && altersMerge)), body);
+  const links = await linksIn(call, body.description, change.pull.description ?? "");
+  // A linked work item may be all that auto-complete still waits for.
+  const deeds = change.deeds(names, merges || (stillArmed && (altersMerge || links.length > 0)));
+  return forwarding(call, [...deeds, ...links], body);
 };
 
 export const CHANGE_WRITES: Record<string, Rule> = {

@@ -1,15 +1,16 @@
 import { z } from "zod";
 import { isNullId } from "../../../git/receive-pack.ts";
 import type { RefUpdate } from "../../../policy/actions.ts";
+import { readingEach } from "../../ci/api-reader.ts";
 import { parseJson } from "../../forge-calls.ts";
 import { ciPathsOf } from "../../manifests.ts";
-import { ciPathMatcher, type Deed } from "../../meaning.ts";
+import { ciPathMatcher, type Deed, partsOfPath } from "../../meaning.ts";
 import { FILE_BODY_LIMIT } from "../../rest/json-body.ts";
 import { writeRef } from "../../rest/refs.ts";
 import { quoted, unclear } from "../../rest/refusals.ts";
 import type { Deeds } from "../../rest/rules.ts";
 import { manifest } from "../manifest.ts";
-import { pipelineFiles } from "../pipeline-files.ts";
+import { type PipelineFiles, pipelineFiles } from "../pipeline-files.ts";
 import { listOf } from "../repository-host.ts";
 import {
   always,
@@ -80,16 +81,30 @@ function changedRefs(reply: Buffer): string[] {
   }
 }
 
+/** Reads files as `commit` and the default branch have them. */
+function filesAt(call: Call, commit: string) {
+  const version = `&versionDescriptor.versionType=commit&versionDescriptor.version=${commit}`;
+  return readingEach(["", isNullId(commit) ? "" : version], async (path, at) => {
+    const query = `path=${encodeURIComponent(`/${path}`)}&includeContent=true&$format=json${at}`;
+    const route = `_apis/git/repositories/${(await recordOf(call)).id}/items?${query}`;
+    return (await lookUp(call, route, z.object({ content: text })))?.content ?? undefined;
+  });
+}
+
 /** `oldObjectId` is the parent. A branch that is not there yet starts from it, so that commit is inspected as its tip. */
 async function commitFiles(
   call: Call,
   { refUpdates: [{ name, oldObjectId }], commits }: z.infer<typeof Push>,
-  ciPaths: string[],
+  { ciPaths, findCiFiles }: PipelineFiles,
 ): Promise<Deeds> {
   const filter = new URLSearchParams({ filter: name.replace(/^refs\//, "") });
   const route = `_apis/git/repositories/${(await recordOf(call)).id}/refs?${filter}`;
-  const refs = await lookUp(call, route, listOf(z.object({ name: z.string() })));
-  const isCiPath = ciPathMatcher([...ciPathsOf(manifest.id), ...ciPaths]);
+  const [refs, templates] = await Promise.all([
+    lookUp(call, route, listOf(z.object({ name: z.string() }))),
+    findCiFiles(filesAt(call, oldObjectId)),
+  ]);
+  const isPipeline = ciPathMatcher([...ciPathsOf(manifest.id), ...ciPaths]);
+  const isCiPath = (path: string) => isPipeline(path) || templates.has(partsOfPath(path).join("/"));
   const start = isNullId(oldObjectId) ? {} : { newTip: oldObjectId };
   const deed = write(
     call,
@@ -103,7 +118,7 @@ async function commitFiles(
   return touchesCi ? [deed, { name: "change-ci" }] : [deed];
 }
 
-async function ciPathsIn(call: Call): Promise<string[]> {
+async function pipelinesOf(call: Call): Promise<PipelineFiles> {
   return pipelineFiles(call.context.client, call.organisationUrl, await recordOf(call));
 }
 
@@ -112,14 +127,14 @@ const tag = judged(Tag, (call, { name, taggedObject }) => [
 ]);
 
 const push: Rule = async (call) => {
-  const [body, ciPaths] = await Promise.all([bodyOf(call, Push, { limit: FILE_BODY_LIMIT }), ciPathsIn(call)]);
-  return { ...forwarding(call, await commitFiles(call, body, ciPaths), body), ciPaths };
+  const [body, pipelines] = await Promise.all([bodyOf(call, Push, { limit: FILE_BODY_LIMIT }), pipelinesOf(call)]);
+  return { ...forwarding(call, await commitFiles(call, body, pipelines), body), ...pipelines };
 };
 
 export const REF_WRITES: Record<string, Rule> = {
-  "POST refs": async (call) => ({ ...(await moveRefs(call)), ciPaths: await ciPathsIn(call), changedRefs }),
+  "POST refs": async (call) => ({ ...(await moveRefs(call)), ...(await pipelinesOf(call)), changedRefs }),
   // Locks or unlocks a branch.
   "PATCH refs/**": always("administer"),
   "POST pushes": push,
-  "POST annotatedtags": async (call) => ({ ...(await tag(call)), ciPaths: await ciPathsIn(call) }),
+  "POST annotatedtags": async (call) => ({ ...(await tag(call)), ...(await pipelinesOf(call)) }),
 };

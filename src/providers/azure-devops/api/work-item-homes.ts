@@ -1,8 +1,10 @@
 import { z } from "zod";
 import type { Action } from "../../../policy/actions.ts";
+import { numbersMentionedIn } from "../../forge/closing-words.ts";
+import { readLookup } from "../../rest/lookup.ts";
 import { unsupported } from "../../rest/refusals.ts";
 import { Identity } from "../forge/people.ts";
-import { listOf } from "../repository-host.ts";
+import { listOf, VERSION } from "../repository-host.ts";
 import { type Call, grantedInProject, lookUp, resourceOf } from "./call.ts";
 
 /** The server's own limit on one batch. */
@@ -40,14 +42,34 @@ export async function grantedItems(call: Call, ids: string[]): Promise<WorkItem[
 export const subjectOf = (id: number) => `work item ${id}`;
 
 /** A link is written into the work item at its other end too. */
-export async function linkTo(call: Call, ids: string[]): Promise<Action[]> {
+export async function linkTo(call: Call, ids: string[], fix = "Leave that link out."): Promise<Action[]> {
   const items = ids.length > 0 ? await grantedItems(call, ids) : [];
-  if (!items)
-    throw unsupported(call.request, "it links a work item that is not in a granted project", "Leave that link out.");
+  if (!items) throw unsupported(call.request, "it links a work item that is not in a granted project", fix);
   return items.map((item) => ({
     name: "edit-issue",
     resource: resourceOf(item),
     subject: subjectOf(item.id),
     capability: "work-items",
   }));
+}
+
+const AS_TEXT = "To write a number without linking its work item, put it in backticks: `#7`.";
+
+/** `#7` in a description links work item 7, if there is one. Gives those that `text` adds to what was there. */
+export async function linksIn(call: Call, text: string | null | undefined, linked: string): Promise<Action[]> {
+  const known = new Set(numbersMentionedIn(linked));
+  const ids = numbersMentionedIn(text ?? "").filter((id) => !known.has(id) && Number(id) < 2 ** 31);
+  if (ids.length === 0) return [];
+  if (ids.length > MOST_ITEMS) throw unsupported(call.request, `it mentions over ${MOST_ITEMS} work items`, AS_TEXT);
+  const url = `${call.organisationUrl}/_apis/wit/workitems?ids=${ids.join(",")}&errorPolicy=omit&${VERSION}`;
+  const reply = await call.context.client({ url, mayBeDenied: true });
+  // A token for code alone cannot tell which they are, and the server may link them all the same.
+  if ([203, 401, 403].includes(reply.status))
+    return [{ name: "edit-issue", resource: resourceOf(call), capability: "work-items" }];
+  const items = readLookup({ url }, reply, listOf(z.object({ id: z.number() }).nullable())) ?? [];
+  return linkTo(
+    call,
+    items.flatMap((item) => (item ? `${item.id}` : [])),
+    AS_TEXT,
+  );
 }

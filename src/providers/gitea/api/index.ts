@@ -18,8 +18,11 @@ import { isArmed } from "./merges.ts";
 import { READS, searchIssues } from "./reads.ts";
 import { REPOSITORY_WRITES } from "./repository-writes.ts";
 
+/** In a commit through the API, nothing shows what the workflows use, and Gitea takes a reusable one from anywhere. */
+const isCiPath = ciPathMatcher([...ciPathsOf(manifest.id), "**/*.{yml,yaml}"]);
+
 const GITEA: RestApi = {
-  dialect: { isCiPath: ciPathMatcher(ciPathsOf(manifest.id)), isArmed, draftsByTitle: true },
+  dialect: { isCiPath, isArmed, draftsByTitle: true },
   hostRoutes: new RouteTable(SHARED_HOST_ROUTES, {
     "GET (version|settings/(api|attachment|repository|ui)|signing-key.(gpg|pub))": account,
     "GET (licenses|gitignore/templates|label/templates)(|/:name)": account,

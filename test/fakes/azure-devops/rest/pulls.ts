@@ -61,6 +61,13 @@ function list({ world, repository, query }) {
   );
 }
 
+/** As the web page does for `#7` in a description. */
+function linkMentioned(pull) {
+  const words = (pull.description ?? "").replace(/`[^`]*`/g, "").split(/[^#\w]/);
+  for (const { id } of pull.repository.project.organization.workItems)
+    if (words.includes(`#${id}`) && !pull.workItems.includes(id)) pull.workItems.push(id);
+}
+
 function open({ world, organization, repository, account, body }) {
   const branch = (ref = "") => ref.replace(/^refs\/heads\//, "");
   const pull = addPullRequest(world, repository, {
@@ -69,6 +76,7 @@ function open({ world, organization, repository, account, body }) {
     source: repositoriesIn(organization).find(({ id }) => id === body.forkSource?.repository?.id),
     workItems: body.workItemRefs?.map(({ id }) => Number(id)),
   });
+  linkMentioned(pull);
   return created(pullShape(world, pull));
 }
 
@@ -87,6 +95,7 @@ function update(call) {
   else if (options) pull.completionOptions = options;
   if (body.targetRefName) retarget(world, pull, account, body.targetRefName);
   for (const field of ["title", "description", "isDraft"]) pull[field] = body[field] ?? pull[field];
+  if (body.description) linkMentioned(pull);
   if (body.autoCompleteSetBy) pull.autoCompleteSetBy = body.autoCompleteSetBy.id === account.id ? account : undefined;
   if (status === "abandoned") Object.assign(pull, { status, closed: now(world) });
   return pullShape(world, pull);

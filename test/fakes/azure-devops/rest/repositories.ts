@@ -98,7 +98,7 @@ export const REPOSITORY_ROUTES = {
     const path = (query.path ?? "").replace(/^\//, "");
     const message = `TF401174: The item '/${path}' could not be found in the repository '${repository.name}'.`;
     const content = found(readFile(repository, commitId, path), "GitItemNotFoundException", message);
-    if (!headers.accept?.includes("json")) return bytesReply(content);
+    if (!(query.$format ?? headers.accept)?.includes("json")) return bytesReply(content);
     return {
       ...{
         objectId: resolveObject(repository, `${commitId}:${path}`),
