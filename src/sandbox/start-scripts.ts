@@ -41,6 +41,11 @@ export function secondShellScripts(invocation: Invocation, shell: string, folder
   return { ...others, start: lines.join("\n") };
 }
 
+const whyMissing = (program: string) =>
+  /\s/.test(program)
+    ? `there is no program called "${program}". Leave out the quotes, or put sh -c before them.`
+    : `${program} is not installed, or is in a folder that the session cannot see.`;
+
 function commandScripts(
   { command, terminal, separateErrors, prelude = [] }: Invocation & Pick<Launch, "prelude">,
   shell: string,
@@ -48,7 +53,7 @@ function commandScripts(
   onceInTerminal = "",
 ): { start: string } & Record<string, string> {
   const words = (command.length > 0 ? command : [shell]).map(shellQuote);
-  const missing = shellQuote(`purser: ${command[0]} is not installed, or is in a folder that the session cannot see.`);
+  const missing = shellQuote(`purser: ${whyMissing(command[0] ?? shell)}`);
   const run = [
     `exec 2>&${separateErrors ? ERRORS_DESCRIPTOR : 1} ${ERRORS_DESCRIPTOR}>&-`,
     ...prelude,

@@ -151,7 +151,7 @@ describe("shell", () => {
     await outputOf(user.purser(["run", "--detach", "--name", "live", "--", "sleep", "7320"], { cwd: "project" }));
     const terminal = await openTerminal(user);
     await terminal.enter("purser shell live; echo left $?");
-    await terminal.waitFor(/bash-[\d.]+\$/);
+    await terminal.waitFor("[purser] ");
     await terminal.resize(90, 30);
     await terminal.enter(
       "until [ \"$(stty size)\" = '30 90' ]; do sleep 0.1; done; echo resized $((1 + 1)); sleep 7321",

@@ -1,4 +1,5 @@
 import type { Environment } from "../../platform/paths.ts";
+import type { Grant } from "../../policy/grant.ts";
 import type { Sandbox } from "../../sandbox/backend.ts";
 import { settled } from "../../workspace/files.ts";
 import type { Mount } from "../../workspace/jail.ts";
@@ -21,6 +22,11 @@ export interface Dependencies {
   /** The host's folder of package caches that the session writes to. */
   caches: string;
 }
+
+/** npm takes a refused connection for a passing fault, and would try for over a minute before it said anything. */
+const GIVE_UP_AT_ONCE = { npm_config_fetch_retries: "0" };
+
+const reachesNoRegistry = ({ hosts, registries = [] }: Grant) => hosts.length + registries.length === 0;
 
 /**
  * Starts to look for what is to be carried in, while the workspace is being copied. The function that it returns is for
@@ -54,7 +60,7 @@ export function prepareDependencies(dataFolder: string, opened: Opened, env: Env
     return {
       mounts: [...mounts, caches],
       caches: caches.source,
-      env: CACHE_VARIABLES,
+      env: { ...CACHE_VARIABLES, ...(reachesNoRegistry(record.grant) && GIVE_UP_AT_ONCE) },
       // A setup that has come to fail must not stand between someone and their work.
       prelude: [...linking, ...(resumed ? [] : setupScript(setup, source.root))],
     };

@@ -36,7 +36,7 @@ function usualIndex(user: UserTools): Promise<string> {
 }
 
 export const cargo: Tool = {
-  marks: /^Cargo\.lock$/,
+  marks: /^Cargo\.(toml|lock)$/,
   installsTo: "target",
   projectSettings: {
     path: /(^|\/)\.cargo\/config(\.toml)?$/,

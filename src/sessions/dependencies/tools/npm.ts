@@ -41,7 +41,7 @@ function secretFor(settings: Settings, address: string): Secret | undefined {
 
 /** pnpm, Yarn 1 and Bun read the same file. */
 export const npm: Tool = {
-  marks: /^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?)$/,
+  marks: /^(package\.json|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?)$/,
   installsTo: "node_modules",
   projectSettings: {
     path: /(^|\/)\.npmrc$/,

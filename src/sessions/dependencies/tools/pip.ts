@@ -14,7 +14,7 @@ function wordsOf(listing: string, key: string): string[] {
 }
 
 export const pip: Tool = {
-  marks: /^(requirements[\w.-]*\.txt|uv\.lock|poetry\.lock|Pipfile\.lock|pdm\.lock|pylock\.toml)$/,
+  marks: /^(pyproject\.toml|requirements[\w.-]*\.txt|uv\.lock|poetry\.lock|Pipfile\.lock|pdm\.lock|pylock\.toml)$/,
   installsTo: ".venv",
   projectSettings: {
     path: /(^|\/)requirements[\w.-]*\.txt$/,
