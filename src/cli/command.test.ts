@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Command, helpFor, parseCommandLine } from "./command.ts";
+import { type Command, helpFor, misuse, parseCommandLine } from "./command.ts";
 
 const options = {
   allow: { value: "HOST", repeatable: true, help: "Reach it" },
@@ -40,6 +40,23 @@ test.each([
   expect(() => parse([1, 1], line)).toThrow(
     expect.objectContaining({ kind: "usage", message: expect.stringContaining(said) }),
   );
+});
+
+const fixing = (hint: string) =>
+  expect.objectContaining({ kind: "usage", problem: expect.objectContaining({ fix: expect.stringMatching(hint) }) });
+
+test.each(["--alow a", "-allow a", "--Allow a", "--allow-host a", "—allow a"])("%s is taken for --allow", (line) => {
+  expect(() => parse("command", line)).toThrow(fixing("^Did you mean --allow\\? "));
+});
+
+test("nothing is guessed for a word that resembles none, and a command keeps its own dashes", () => {
+  expect(() => parse("command", "--zebra")).toThrow(fixing("^Usage"));
+  expect(parse("command", "echo —allow").operands).toEqual(["echo", "—allow"]);
+});
+
+test("a verb is matched against the usage", () => {
+  expect(misuse("runs [show ID | retry ID]", "shwo")).toEqual(fixing("^Did you mean purser runs show\\? "));
+  expect(misuse("runs [show ID | retry ID]", "show")).toEqual(fixing("^Usage"));
 });
 
 test("help lines its options up", () => {

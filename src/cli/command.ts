@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
-import { usageFailure } from "../platform/failure.ts";
+import { type Failure, usageFailure } from "../platform/failure.ts";
+import { didYouMean } from "../platform/slips.ts";
 import { printable } from "../platform/text.ts";
 
 export interface Option {
@@ -10,6 +11,8 @@ export interface Option {
   choices?: readonly string[];
   repeatable?: true;
   short?: string;
+  /** For a switch that people give a value to: what to say when there is then a word too many. */
+  surplus?: string;
 }
 
 export type Options = Record<string, Option>;
@@ -68,13 +71,28 @@ export function parseCommandLine(name: string, { options, operands = [0, 0], usa
   const named = operands === "name and command" && first?.kind === "positional";
   const boundary = typeof operands === "string" ? (named ? second : first) : undefined;
   const own = tokens.filter(({ index }) => !boundary || index < boundary.index);
-  const mistake = (message: string) =>
-    usageFailure(printable(message), `Usage: purser ${usage}. See purser ${name} --help.`);
+  const mistake = (message: string, hint = "") =>
+    usageFailure(printable(message), `${hint}Usage: purser ${usage}. See purser ${name} --help.`);
+  const optionLike = (word: string) => didYouMean(word, Object.keys(known), "--");
 
+  // Chat and word processors turn two hyphens into a dash.
+  const dashed = tokens.find(
+    (token) =>
+      token.kind === "positional" &&
+      token.index <= (boundary?.index ?? args.length) &&
+      /^[–—][a-z][a-z-]+(=|$)/.test(token.value),
+  );
+  if (dashed)
+    throw mistake(
+      "An option starts with a dash, where two hyphens belong.",
+      optionLike(args[dashed.index]?.slice(1) ?? ""),
+    );
   for (const token of own) {
     if (token.kind !== "option") continue;
     const option = Object.hasOwn(known, token.name) ? known[token.name] : undefined;
-    if (!option) throw mistake(`purser ${name} has no option ${token.rawName}.`);
+    // The whole word, since -mode is read as four letters.
+    const word = args[token.index]?.split("=")[0] ?? "";
+    if (!option) throw mistake(`purser ${name} has no option ${token.rawName}.`, optionLike(word));
     if (!option.value && token.value !== undefined) throw mistake(`${token.rawName} takes no value.`);
     const missing = token.value === undefined || (!token.inlineValue && token.value.startsWith("-"));
     if (option.value && missing) throw mistake(`${token.rawName} needs a value: ${option.value}.`);
@@ -91,8 +109,21 @@ export function parseCommandLine(name: string, { options, operands = [0, 0], usa
     return { values, operands: [...positionals, ...words] };
   }
   if (!values.help && positionals.length < operands[0]) throw mistake(`purser ${name} needs more arguments.`);
-  if (positionals.length > operands[1]) throw mistake("There are too many arguments.");
+  if (positionals.length > operands[1])
+    throw mistake(
+      "There are too many arguments.",
+      Object.keys(values)
+        .map((flag) => known[flag]?.surplus ?? "")
+        .join(""),
+    );
   return { values, operands: positionals };
+}
+
+/** For a command whose first operand is one of the words that its usage spells in lower case. */
+export function misuse(usage: string, verb = ""): Failure {
+  const [name, ...verbs] = usage.match(/(?<![\w-])[a-z][a-z-]+/g) ?? [];
+  const hint = verbs.includes(verb) ? "" : didYouMean(verb, verbs, `purser ${name} `);
+  return usageFailure(`purser ${name} does not take these arguments.`, `${hint}Usage: purser ${usage}`);
 }
 
 export function helpFor(summary: string, { usage, options, examples = [] }: Command): string {

@@ -1,3 +1,4 @@
+import { bareSecret } from "../platform/pasted-secret.ts";
 import type { Environment } from "../platform/paths.ts";
 import { canonicalRemote, FORGE_MANIFESTS, manifestForHost } from "../providers/manifests.ts";
 import type { Manifest } from "../roles/provider.ts";
@@ -26,7 +27,7 @@ export function tokenFor(
   const first = (manifest: Manifest, variables: string[]) =>
     variables.flatMap((variable) =>
       env[variable]?.trim()
-        ? [{ provider: manifest.id, variable, token: env[variable].trim(), basePath: basePathFor(manifest) }]
+        ? [{ provider: manifest.id, variable, token: bareSecret(env[variable]), basePath: basePathFor(manifest) }]
         : [],
     )[0];
   const wellKnown = manifestForHost(host);

@@ -1,5 +1,6 @@
 import manifest from "#package" with { type: "json" };
 import { Failure, type Problem, usageFailure } from "../platform/failure.ts";
+import { didYouMean } from "../platform/slips.ts";
 import { printable } from "../platform/text.ts";
 import { COMMANDS, GROUPS, loadCommand } from "./catalogue.ts";
 import { helpFor, parseCommandLine } from "./command.ts";
@@ -17,11 +18,11 @@ async function dispatch([name = "--help", ...args]: string[]): Promise<number> {
   let failsWith: number = EXIT.failed;
   let json = false;
   try {
-    if (name === "--version" || name === "-v") return say(manifest.version);
+    if (["--version", "-v", "-V", "version"].includes(name)) return say(manifest.version);
     if (name === "--help" || name === "-h") return say(overview());
     if (name === "--complete") return say((await (await import("./completion/words.ts")).completions(args)).join("\n"));
     const entry = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
-    if (!entry) throw usageFailure(`There is no command called ${printable(name)}.`, "purser --help lists them.");
+    if (!entry) throw unknownCommand(name);
 
     const command = await loadCommand(entry);
     failsWith = command.failsWith ?? failsWith;
@@ -45,6 +46,30 @@ async function dispatch([name = "--help", ...args]: string[]): Promise<number> {
     if (json) printJson({ error: problem });
     return error instanceof Failure && error.kind === "usage" ? EXIT.usage : failsWith;
   }
+}
+
+/** What other tools call the same thing. */
+const ELSEWHERE = new Map(
+  Object.entries({
+    ls: "sessions",
+    ps: "sessions",
+    list: "sessions",
+    auth: "login",
+    kill: "stop",
+    exec: "shell",
+    start: "run",
+    remove: "rm",
+    delete: "rm",
+    upgrade: "update",
+    dashboard: "ui",
+  }),
+);
+
+function unknownCommand(name: string): Failure {
+  if (name.startsWith("-"))
+    return usageFailure("Options go after the command.", "Usage: purser COMMAND [options]. purser --help lists them.");
+  const hint = didYouMean(ELSEWHERE.get(name) ?? name, Object.keys(COMMANDS), "purser ");
+  return usageFailure(`There is no command called ${printable(name)}.`, `${hint}purser --help lists them.`);
 }
 
 /** A fix names commands as they are typed for one's own Purser. */

@@ -24,7 +24,9 @@ export async function choose(
   return answered<string>((await library()).select({ message, options, signal, output: process.stderr }));
 }
 
-export async function askSecret(message: string): Promise<string> {
+/** Asks for it on a terminal, and otherwise reads standard input. */
+export async function readSecret(message: string): Promise<string> {
+  if (!canAsk()) return (await import("node:stream/consumers")).text(process.stdin);
   return answered<string>((await library()).password({ message, output: process.stderr }));
 }
 

@@ -31,3 +31,5 @@ export function spellSize(bytes: number): string {
   const amount = bytes / 1024 ** (unit + 1);
   return `${Number(amount.toFixed(amount < 10 ? 1 : 0))} ${units[unit]}`;
 }
+
+export const SAVE_AS_UTF8 = "Save it as UTF-8. In Windows PowerShell, > writes UTF-16: use Set-Content -Encoding utf8.";

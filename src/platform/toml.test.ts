@@ -2,9 +2,13 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { Failure } from "./failure.ts";
-import { parseSettingsFile } from "./toml.ts";
+import { parseSettingsFile, parseSettingsTable } from "./toml.ts";
 
-const profile = z.strictObject({ allow: z.array(z.string()).optional(), mode: z.string().optional() });
+const profile = z.strictObject({
+  allow: z.array(z.string()).optional(),
+  mode: z.string().optional(),
+  quiet: z.boolean().optional(),
+});
 const schema = profile.extend({
   profiles: z.record(z.string().regex(/^[a-z]+$/, "must be letters"), profile).optional(),
 });
@@ -30,6 +34,35 @@ test.each([
   [Buffer.from('\nmode = "é"', "latin1"), "line 2: this is not UTF-8"],
 ])("%j is refused by line and key", (content, said) => {
   expect(() => parse(content)).toThrow(`purser.toml, ${said}`);
+});
+
+test.each([
+  ["Allow = []", "Did you mean allow?"],
+  ["[profiles.a]\nmdoe = 1", "Did you mean mode?"],
+  ['quiet = "true"', "without quotes"],
+  ["quiet = True", "in lower case"],
+  ["mode = “review”", "curly quotes"],
+  ['mode\u00a0= "a"', "non-breaking"],
+  ['mode = "C:\\Users"', "single quotes"],
+  ["```toml", "backticks"],
+])("the fix for %j says %s", (text, fix) => {
+  const problem = expect.objectContaining({ fix: expect.stringContaining(fix) });
+  expect(() => parse(text)).toThrow(expect.objectContaining({ problem }));
+});
+
+const gateIn = (text: string) =>
+  parseSettingsTable("purser.toml", Buffer.from(text), "gate", z.strictObject({ strict: z.boolean().default(false) }));
+
+test.each([
+  ["[Gate]\nstrict = true", "Gate: the table is called [gate]"],
+  ["[gates]\nstrict = true", "gates: the table is called [gate]"],
+  ["strict = true\n[gate]", "strict: belongs under [gate]"],
+])("promise 6: %j does not leave the defaults in force", (text, said) => {
+  expect(() => gateIn(text)).toThrow(`line 1: ${said}`);
+});
+
+test("a table is read whatever is wrong with the others", () => {
+  expect(gateIn("alow = 1\n[gate]\nstrict = true\n[review]\nnope = 1")).toEqual({ strict: true });
 });
 
 test("a comment in another encoding does no harm", () => {

@@ -1,7 +1,9 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
-import type { z } from "zod";
+import { z } from "zod";
+import { IN_PLAIN_WORDS, keyMeant } from "./complaints.ts";
 import { errnoOf, Failure, messageOf } from "./failure.ts";
-import { printable } from "./text.ts";
+import { nearest } from "./slips.ts";
+import { printable, SAVE_AS_UTF8 } from "./text.ts";
 
 type KeyPath = PropertyKey[];
 
@@ -10,16 +12,16 @@ const SEE_THE_MANUAL = "docs/configuration.md lists every setting.";
 /** Parses and checks a settings file. Every complaint names the file, the line and the key. */
 export function parseSettingsFile<T>(file: string, bytes: Uint8Array, schema: z.ZodType<T>): T {
   const text = new TextDecoder().decode(bytes);
-  if (text.includes("\0")) throw malformed(file, 1, "this is not UTF-8 text", "Save the file as UTF-8.");
+  if (text.includes("\0")) throw malformed(file, 1, "this is not UTF-8 text", SAVE_AS_UTF8);
   const document = parseDocument(file, text);
   const garbled = document.tokens.find(({ value }) => value.includes("\ufffd"));
-  if (garbled) throw malformed(file, garbled.loc.start.line, "this is not UTF-8 text", "Save the file as UTF-8.");
+  if (garbled) throw malformed(file, garbled.loc.start.line, "this is not UTF-8 text", SAVE_AS_UTF8);
   // The parser builds plain objects, so a key such as __proto__ would write to every object in the process.
   for (const { path, line } of entriesOf(document.body[0].body, [])) {
     if (path.some((part) => part in Object.prototype))
       throw malformed(file, line, `${keyOf(path)}: no such setting`, SEE_THE_MANUAL);
   }
-  const checked = schema.safeParse(getStaticTOMLValue(document));
+  const checked = schema.safeParse(getStaticTOMLValue(document), IN_PLAIN_WORDS);
   if (checked.success) return checked.data;
 
   const [issue] = checked.error.issues;
@@ -27,7 +29,35 @@ export function parseSettingsFile<T>(file: string, bytes: Uint8Array, schema: z.
   const path = [...(issue?.path ?? []), ...unknownKey];
   const cause = issue?.code === "invalid_key" ? issue.issues[0] : issue;
   const complaint = unknownKey.length > 0 ? "no such setting" : cause?.message.replace(/\.$/, "");
-  throw malformed(file, lineOf(document, path), `${keyOf(path)}: ${complaint}`, SEE_THE_MANUAL);
+  const hint = issue ? keyMeant(issue) || quotesHint(issue) : "";
+  throw malformed(file, lineOf(document, path), `${keyOf(path)}: ${complaint}`, hint + SEE_THE_MANUAL);
+}
+
+function quotesHint(issue: z.core.$ZodIssue): string {
+  const isBare = issue.code === "invalid_type" && ["boolean", "number", "int"].includes(issue.expected);
+  return isBare && typeof issue.input === "string" ? "Write it without quotes. " : "";
+}
+
+/**
+ * Reads one table. A mistake elsewhere in the file is not its concern, unless it looks like this table misspelt or one of
+ * its keys astray: those would otherwise leave the defaults in force without a word.
+ */
+export function parseSettingsTable<Table extends z.ZodObject>(
+  file: string,
+  bytes: Uint8Array,
+  name: string,
+  table: Table,
+): z.output<Table> {
+  const whole = z
+    .looseObject({ [name]: table.prefault({} as z.input<Table> & object) })
+    .superRefine((found, context) => {
+      for (const key of Object.keys(found).filter((each) => each !== name)) {
+        const complain = (message: string) => context.addIssue({ code: "custom", path: [key], message });
+        if (nearest(key, [name])) complain(`the table is called [${name}]`);
+        else if (Object.hasOwn(table.shape, key)) complain(`belongs under [${name}]`);
+      }
+    });
+  return parseSettingsFile(file, bytes, whole)[name] as z.output<Table>;
 }
 
 const keyOf = (path: KeyPath) => path.filter((part) => typeof part === "string").join(".");
@@ -43,10 +73,21 @@ function parseDocument(file: string, text: string): AST.TOMLProgram {
   } catch (error) {
     if (!(error instanceof ParseError)) throw error;
     // Only the key is quoted back: the rest of the line could hold a secret.
-    const key = /^\s*([\w.-]+)\s*[=:]/.exec(text.split("\n")[error.lineNumber - 1] ?? "")?.[1];
+    const line = text.split("\n")[error.lineNumber - 1] ?? "";
+    const key = /^\s*([\w.-]+)\s*[=:]/.exec(line)?.[1];
     const complaint = `${key ? `${key}: ` : ""}${error.message}`;
-    throw malformed(file, error.lineNumber, complaint, 'Write settings as key = "text" or key = ["a", "b"].');
+    throw malformed(file, error.lineNumber, complaint, fixFor(line));
   }
+}
+
+/** What a word processor, a web page or a Windows path does to a line is hard to see in it. */
+function fixFor(line: string): string {
+  if (/[“”‘’]/.test(line)) return "It has curly quotes. Type straight ones instead.";
+  if (/[^\S \t\r]|\p{Cf}/u.test(line)) return "It has a non-breaking or invisible space. Type the line again.";
+  if (line.startsWith("```")) return "Remove the lines of backticks.";
+  if (/"[^"]*\\/.test(line)) return "Put text that holds a backslash in single quotes.";
+  if (/=\s*(True|False|TRUE|FALSE|yes|no)\b/.test(line)) return "Write true or false, in lower case.";
+  return 'Write settings as key = "text" or key = ["a", "b"].';
 }
 
 function malformed(file: string, line: number, complaint: string, fix: string): Failure {

@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { z } from "zod";
 import { type GitOptions, runGit, tryGit } from "../git/run.ts";
-import { parseSettingsFile } from "../platform/toml.ts";
+import { parseSettingsTable } from "../platform/toml.ts";
 import { type ReviewSettings, reviewSettingsSchema } from "../policy/settings.ts";
 import { parentsOf } from "../workspace/names.ts";
 
@@ -13,12 +12,14 @@ const GUIDELINE_NAME = /^(review|agents|claude|gemini|contributing)\.md$/i;
 const USUAL_GUIDELINES = [".github/copilot-instructions.md", "{.github,docs}/contributing.md"];
 const GUIDELINE_CHARACTERS = 40_000;
 
-/** A mistake in the file's other tables is no reason not to review. */
-const fileSchema = z.object({ review: reviewSettingsSchema.prefault({}) });
-
 export async function reviewSettingsAt(tip: string, git: GitOptions): Promise<ReviewSettings> {
   const { ok, stdout } = await tryGit(["cat-file", "blob", `${tip}:purser.toml`], git);
-  return parseSettingsFile("the base branch's purser.toml", ok ? stdout : Buffer.alloc(0), fileSchema).review;
+  return parseSettingsTable(
+    "the base branch's purser.toml",
+    ok ? stdout : Buffer.alloc(0),
+    "review",
+    reviewSettingsSchema,
+  );
 }
 
 /** As in .gitignore, a pattern with no slash matches at any depth, and one that names a folder matches all that is in it. */

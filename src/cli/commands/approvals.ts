@@ -1,9 +1,8 @@
-import { usageFailure } from "../../platform/failure.ts";
 import { approve, deny, YES_OPTION } from "../approvals/answer.ts";
 import { describeApproval, describeOutcome } from "../approvals/describe.ts";
 import { requireApproved, waitForAnswer } from "../approvals/seek.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { dimHeading, note, report, table } from "../output.ts";
 
 const USAGE = "approvals [show ID | wait ID | approve ID... | deny ID...] [options]";
@@ -21,7 +20,7 @@ export default command({
     if (verb === "show" && id && ids.length === 1) return showOne(id, values.json);
     if (verb === "wait" && id && ids.length === 1) return wait(id, values.json);
     if (/^[0-9a-f]{8}$/i.test(verb) && !id) return showOne(verb, values.json);
-    throw usageFailure("purser approvals does not take these arguments.", `Usage: purser ${USAGE}`);
+    throw misuse(USAGE, verb);
   },
 });
 

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { errnoOf, Failure, messageOf, usageFailure } from "../../platform/failure.ts";
+import { didYouMean } from "../../platform/slips.ts";
 import { printable } from "../../platform/text.ts";
 import type { AutomationReport } from "../../workflows/automations/perform.ts";
 import type { RunView } from "../../workflows/engine/view.ts";
@@ -156,7 +157,7 @@ export default command({
     if (!verb)
       throw usageFailure(
         `purser automations cannot ${printable(name)}.`,
-        `Use one of ${Object.keys(VERBS).join(", ")}.`,
+        `${didYouMean(name, Object.keys(VERBS))}Use one of ${Object.keys(VERBS).join(", ")}.`,
       );
     const words = verb.takes.split(" ").filter(Boolean);
     if (operands.length > words.length || operands.length < words.filter((word) => !word.startsWith("[")).length)

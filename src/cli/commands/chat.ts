@@ -1,12 +1,12 @@
-import { text } from "node:stream/consumers";
 import { usageFailure } from "../../platform/failure.ts";
+import { bareSecret } from "../../platform/pasted-secret.ts";
 import { printable } from "../../platform/text.ts";
 import { CHAT_MANIFESTS } from "../../providers/manifests.ts";
 import type { ChatStatus } from "../../server/chat/chats.ts";
 import { api } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { dimHeading, note, report, table } from "../output.ts";
-import { askSecret, canAsk } from "../prompts.ts";
+import { canAsk, readSecret } from "../prompts.ts";
 
 export default command({
   usage: "chat [manifest HOST | connect HOST | disconnect HOST] [options]",
@@ -42,10 +42,10 @@ export default command({
 });
 
 async function readSecrets(asks: string[]): Promise<string> {
-  if (!canAsk()) return text(process.stdin);
   const given: string[] = [];
-  for (const ask of asks) given.push(await askSecret(ask));
-  return given.join("\n");
+  // Standard input holds them all.
+  for (const ask of canAsk() ? asks : [""]) given.push(...(await readSecret(ask)).split("\n"));
+  return given.map(bareSecret).join("\n");
 }
 
 function describeAll(chats: ChatStatus[]): string[] {

@@ -3,7 +3,7 @@ import { printable } from "../../platform/text.ts";
 import type { EventView } from "../../server/api/event-routes.ts";
 import type { Operations } from "../../server/api/routes.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { EXIT } from "../exit-codes.ts";
 import { ago, dimHeading, note, report, table } from "../output.ts";
 
@@ -32,7 +32,7 @@ export default command({
     if (verb === "show" && id !== undefined) return report(json, await api("get /events/{id}", { id }), describe);
     if (verb === "retry" && id !== undefined)
       return report(json, await api("post /events/{id}/retry", { id }), () => ["It is being handed out again."]);
-    throw usageFailure("purser events does not take these arguments.", `Usage: purser ${USAGE}`);
+    throw misuse(USAGE, verb);
   },
 });
 

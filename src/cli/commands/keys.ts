@@ -1,7 +1,6 @@
-import { usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { ago, dimHeading, note, report, table } from "../output.ts";
 
 const USAGE = "keys [list] [--all] | add NAME [--days N] | revoke ID";
@@ -27,8 +26,7 @@ export default command({
       return report(json, await api("delete /keys/{id}", { id: operand }), ({ revoked, name }) => [
         printable(`Revoked ${revoked} (${name}).`),
       ]);
-    if (verb !== "list" || operand)
-      throw usageFailure("purser keys does not take these arguments.", `Usage: purser ${USAGE}`);
+    if (verb !== "list" || operand) throw misuse(USAGE, verb);
     return report(json, await api("get /keys", { all: String(all) }), (keys) => {
       const rows = keys.map(({ id, member, name, usedAt, expiresAt }) => [
         ...[id, ...(all ? [member] : []), name],

@@ -16,7 +16,10 @@ export default command({
       value: "NAME",
       help: `For a host of your own: ${FORGE_MANIFESTS.map(({ id }) => id).join(", ")} or litellm`,
     },
-    "with-token": { help: "Read a token from standard input" },
+    "with-token": {
+      help: "Read a token from standard input",
+      surplus: "A token goes on standard input, or at the prompt, and never among the arguments. ",
+    },
     username: { value: "NAME", help: "With --with-token, for a host that wants a user name too" },
     subscription: { help: "Use the subscription that your own Claude Code or Codex is signed in with" },
     "from-gh": { help: "Use the token that gh is signed in with" },

@@ -1,7 +1,6 @@
 import { keyFromCommand, keyInFile } from "../../identity/master-key.ts";
-import { usageFailure } from "../../platform/failure.ts";
 import { type Rotated, reset, rotate } from "../../server/keeping/rotation.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { requireYes, stopIdleDaemon, thisHome } from "../keeping/alone.ts";
 import { report } from "../output.ts";
 
@@ -20,8 +19,7 @@ export default command({
   examples: ["master-key rotate", "master-key rotate --new-key-file /etc/purser/next.key"],
   async run({ "new-key-file": file, "new-key-command": printer, online, yes, json }, [verb]) {
     const named = [file, printer].filter((each) => each !== undefined).length;
-    if (verb === "rotate" ? named > 1 : verb !== "reset" || named > 0 || online)
-      throw usageFailure("purser master-key does not take these arguments.", `Usage: purser ${USAGE}`);
+    if (verb === "rotate" ? named > 1 : verb !== "reset" || named > 0 || online) throw misuse(USAGE, verb);
     const home = thisHome();
     if (verb === "reset") {
       await requireYes(yes, "Give up every stored credential and webhook secret, because their master key is lost?");

@@ -1,11 +1,11 @@
-import { text } from "node:stream/consumers";
 import { usageFailure } from "../../platform/failure.ts";
+import { bareSecret } from "../../platform/pasted-secret.ts";
 import { printable } from "../../platform/text.ts";
 import type { Operations } from "../../server/api/routes.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { dimHeading, report, table } from "../output.ts";
-import { askSecret, canAsk } from "../prompts.ts";
+import { readSecret } from "../prompts.ts";
 
 const USAGE = "members [list] | add NAME | remove NAME | application CLIENT-ID [options]";
 
@@ -53,9 +53,8 @@ export default command({
       return report(json, await api("delete /members/{login}", { login: name }), ({ removed }) => [
         printable(`Removed ${removed}. Their keys, sign-ins, sessions and runs have ended, and their work is kept.`),
       ]);
-    if (verb !== "application" || !name)
-      throw usageFailure("purser members does not take these arguments.", `Usage: purser ${USAGE}`);
-    const clientSecret = await (canAsk() ? askSecret("Client secret") : text(process.stdin));
+    if (verb !== "application" || !name) throw misuse(USAGE, verb);
+    const clientSecret = bareSecret(await readSecret("Client secret"));
     return report(json, await api("post /application", { forge, clientId: name, clientSecret }), (set) => [
       `People now sign in through that application at ${set.forge}. Its callback URL must be ${set.redirectUrl}`,
     ]);

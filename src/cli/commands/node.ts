@@ -1,7 +1,6 @@
-import { usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { ago, dimHeading, note, report, table } from "../output.ts";
 
 const USAGE =
@@ -33,7 +32,7 @@ export default command({
   examples: ["node token", "node join purser.example.com", "node drain build-1"],
   async run(values, [verb = "list", operand]) {
     const { json } = values;
-    const misused = usageFailure("purser node does not take these arguments.", `Usage: purser ${USAGE}`);
+    const misused = misuse(USAGE, verb);
     const known = Object.hasOwn(FLAGS, verb) ? FLAGS[verb] : undefined;
     const given = Object.entries(values).filter(([flag, value]) => flag !== "server" && value !== undefined);
     if (!known || given.some(([flag]) => !known.includes(flag))) throw misused;

@@ -1,7 +1,6 @@
-import { usageFailure } from "../../platform/failure.ts";
 import { onceApproved } from "../approvals/seek.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { offerInBrowser } from "../login/browser.ts";
 import { dimHeading, note, report, table } from "../output.ts";
 
@@ -19,8 +18,7 @@ export default command({
       const removal = await onceApproved(() => api("delete /passkeys/{name}", { name }));
       return report(json, removal, ({ removed }) => [`Removed ${removed}.`]);
     }
-    if (verb !== "list" || name)
-      throw usageFailure("purser passkey does not take these arguments.", `Usage: purser ${USAGE}`);
+    if (verb !== "list" || name) throw misuse(USAGE, verb);
     return report(json, await api("get /passkeys", {}), (all) =>
       all.length === 0
         ? ["You have no passkey, so you approve in a terminal. To add one: purser passkey add"]

@@ -5,7 +5,7 @@ import type { Report } from "../../workflows/delivery/logbook.ts";
 import type { RunView } from "../../workflows/engine/view.ts";
 import { printAutomationReport } from "../automations/describe.ts";
 import { api, place } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { printReport } from "../do/describe-report.ts";
 import { EXIT } from "../exit-codes.ts";
 import { ago, dimHeading, note, printJson, report, table } from "../output.ts";
@@ -35,7 +35,7 @@ export default command({
     if (verb === "list" && id === undefined) return list(limit, json);
     if (/^[0-9a-f]{12}$/i.test(verb) && id === undefined) return show(verb, json);
     if (!["show", "follow", "answer", "cancel", "retry"].includes(verb) || (words.length > 0 && verb !== "answer"))
-      throw usageFailure("purser runs does not take these arguments.", `Usage: purser ${USAGE}`);
+      throw misuse(USAGE, verb);
     if (id === undefined) throw usageFailure(`purser runs ${typed} needs the id of a run.`, "purser runs lists them.");
 
     if (verb === "show") return show(id, json);

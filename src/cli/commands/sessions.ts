@@ -1,7 +1,7 @@
 import { shellQuote, shorten, spellSize } from "../../platform/text.ts";
 import type { Operations } from "../../server/api/routes.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { ago, dimHeading, note, report, table } from "../output.ts";
 import { allOf, howMany } from "../pages.ts";
 
@@ -12,10 +12,13 @@ const PENDING = "…";
 
 const HEADING = ["NAME", "STATE", "STARTED", "BRANCH", "UNPUSHED", "DISK", "WORKBENCH", "COMMAND"];
 
+const USAGE = "sessions [list] [--search WORDS] [--last N] [--all] [--json]";
+
 const SHOWN_BY_DEFAULT = 200;
 
 export default command({
-  usage: "sessions [--search WORDS] [--last N] [--all] [--json]",
+  usage: USAGE,
+  operands: [0, 1],
   options: {
     search: { value: "WORDS", help: "Only those with these words in their name, title or command" },
     last: {
@@ -25,7 +28,8 @@ export default command({
     all: { help: "The whole team's, for a server's admin" },
     ...JSON_OPTION,
   },
-  async run({ all: whole = false, search, last, json }) {
+  async run({ all: whole = false, search, last, json }, [verb = "list"]) {
+    if (verb !== "list") throw misuse(USAGE, verb);
     const most = howMany(last) ?? (json ? Number.POSITIVE_INFINITY : SHOWN_BY_DEFAULT);
     const filter = { standing: "true", all: String(whole), search, limit: Math.min(most + 1, 1000) };
     const found = await allOf((cursor) => api("get /sessions", { ...filter, cursor }), most + 1);

@@ -1,7 +1,7 @@
 import { usageFailure } from "../../platform/failure.ts";
 import type { MergeMethod } from "../../roles/forge.ts";
 import { api, place } from "../client.ts";
-import { command, JSON_OPTION } from "../command.ts";
+import { command, JSON_OPTION, misuse } from "../command.ts";
 import { EXIT } from "../exit-codes.ts";
 import { settleMsOf } from "../merge/flow.ts";
 import { report } from "../output.ts";
@@ -13,8 +13,10 @@ const FLAGS = {
   merge: ["json", "dry-run", "yes", "method", "settle", "delete-branch"],
 };
 
+const USAGE = "stack [restack | merge] [REF] [options]";
+
 export default command({
-  usage: "stack [restack | merge] [REF] [options]",
+  usage: USAGE,
   operands: [0, 2],
   options: {
     "dry-run": { help: "Show what restack or merge would do, and write nothing to the forge" },
@@ -33,6 +35,7 @@ export default command({
     const verb = first === "restack" || first === "merge" ? first : "show";
     const [ref, extra] = operands.slice(verb === "show" ? 0 : 1);
     const stray = Object.keys(values).find((flag) => !FLAGS[verb].includes(flag));
+    if (verb === "show" && first && /^[a-z]+$/.test(first)) throw misuse(USAGE, first);
     if (extra !== undefined)
       throw usageFailure("purser stack takes restack or merge, then one REF.", "See purser stack --help.");
     if (stray)

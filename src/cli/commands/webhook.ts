@@ -1,10 +1,9 @@
-import { text } from "node:stream/consumers";
 import { usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import { api, place } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { ago, dimHeading, note, report, table } from "../output.ts";
-import { askSecret, canAsk } from "../prompts.ts";
+import { readSecret } from "../prompts.ts";
 
 const USAGE = "webhook [add REPO|NAME | remove REPO|NAME] [options]";
 
@@ -33,7 +32,7 @@ export default command({
       if (removed.leftBecause) note(`The hook is still on the forge, so remove it there. ${removed.leftBecause}`);
       return report(json, removed, () => [`Purser no longer takes events from ${nameOf(removed)}.`]);
     }
-    const secret = withSecret ? await (canAsk() ? askSecret(`Secret for ${target}`) : text(process.stdin)) : undefined;
+    const secret = withSecret ? await readSecret(`Secret for ${target}`) : undefined;
     const added = await api("post /hooks", { target, secret, custom, pollOnly, ...place() });
     return report(json, added, ({ repository, url, secret: made }) => {
       const why = pollOnly ? "" : " A hook needs a public address, which purser serve has.";

@@ -1,5 +1,4 @@
 import { execFile } from "node:child_process";
-import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { errnoOf, Failure, usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
@@ -8,7 +7,7 @@ import type { Options, SignedIn } from "../../server/control/sign-in.ts";
 import type { Target } from "../../server/control/sign-in-target.ts";
 import { api, place } from "../client.ts";
 import { note } from "../output.ts";
-import { askSecret, askText, canAsk, choose } from "../prompts.ts";
+import { askText, canAsk, choose, readSecret } from "../prompts.ts";
 import { createApp } from "./create-app.ts";
 import { runDeviceFlow } from "./device-flow.ts";
 
@@ -93,9 +92,8 @@ async function askClientId({ apps }: Options): Promise<string> {
 }
 
 async function readToken({ connection, tokenUrl }: Options): Promise<string> {
-  if (!canAsk()) return text(process.stdin);
-  if (tokenUrl) note(`Make a token at ${tokenUrl}`);
-  return askSecret(`Token for ${connection}`);
+  if (tokenUrl && canAsk()) note(`Make a token at ${tokenUrl}`);
+  return readSecret(`Token for ${connection}`);
 }
 
 async function tokenFromGh(host: string): Promise<string> {

@@ -1,13 +1,13 @@
 import { hostname } from "node:os";
-import { text } from "node:stream/consumers";
 import { usageFailure } from "../../platform/failure.ts";
+import { bareSecret } from "../../platform/pasted-secret.ts";
 import { pathsFor } from "../../platform/paths.ts";
 import { requireLinux } from "../../sandbox/other-systems.ts";
 import { JOIN_TOKEN, LARGEST_CAPACITY, nameOfMachine, parseNodeName } from "../../server/nodes/protocol.ts";
 import { parseServerUrl } from "../../server/team/address.ts";
 import { DEFAULT_CAPACITY, wholeNumber } from "../../server/team/serving.ts";
 import { enrolmentFile, nodePaths, readEnrolment } from "../../server/uplink/enrolment.ts";
-import { askSecret, canAsk } from "../prompts.ts";
+import { readSecret } from "../prompts.ts";
 import { chosen } from "../remote/choice.ts";
 import { becomeNode } from "../start-daemon.ts";
 
@@ -35,11 +35,10 @@ export async function join(url: string | undefined, flags: { name?: string; capa
       `Give a second node a PURSER_HOME of its own. To leave that server, remove ${enrolmentFile(paths)}.`,
     );
 
-  const token = variable("PURSER_NODE_TOKEN") ?? (joined ? undefined : await askForToken());
+  const token =
+    bareSecret(variable("PURSER_NODE_TOKEN") ?? (joined ? "" : await readSecret("Join token"))) || undefined;
   if (token && !JOIN_TOKEN.test(token)) throw usageFailure("That is not a join token.", GIVE_TOKEN);
   if (!token && (enrolled?.server !== server || enrolled.state === "new"))
     throw usageFailure("This machine has not joined yet, and needs a token.", GIVE_TOKEN);
   return becomeNode({ server, name, capacity }, token);
 }
-
-const askForToken = async () => (await (canAsk() ? askSecret("Join token") : text(process.stdin))).trim();

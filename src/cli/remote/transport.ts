@@ -2,6 +2,7 @@ import http, { type ClientRequest, type RequestOptions } from "node:http";
 import https from "node:https";
 import { getCACertificates } from "node:tls";
 import { Failure, messageOf, usageFailure } from "../../platform/failure.ts";
+import { bareSecret } from "../../platform/pasted-secret.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
 import { TERMINAL_VARIABLES } from "../../server/api/protocol.ts";
@@ -9,7 +10,10 @@ import type { Checkout } from "../../server/api/remote-calls.ts";
 import { isConfidential } from "../../server/team/address.ts";
 import { savedKey } from "../../server/team/saved-keys.ts";
 
-export function keyHeader(server: string, key = process.env.PURSER_API_KEY?.trim() || savedKey(server)?.key): object {
+export function keyHeader(
+  server: string,
+  key = bareSecret(process.env.PURSER_API_KEY ?? "") || savedKey(server)?.key,
+): object {
   if (key && /^\w+$/.test(key)) return { authorization: `Bearer ${key}` };
   if (key)
     throw usageFailure("PURSER_API_KEY does not hold a key.", "Set it to what purser keys add printed, or unset it.");

@@ -94,9 +94,8 @@ function conclusionOf({ merged, unmerged, stop, survivors, sign }: StackMergeRep
   const rest = inDoubt
     ? `it is not known whether ${listed(unmerged.slice(0, 1), sign)} did`
     : `${listed(unmerged, sign)} did not`;
-  return [
-    `${styled("red", "Stopped:")} ${landed}, and ${rest}. purser stack merge ${unmerged.at(-1)} goes on from there.`,
-  ];
+  const standing = merged.length > 0 || inDoubt ? `${landed}, and ${rest}` : landed;
+  return [`${styled("red", "Stopped:")} ${standing}. purser stack merge ${unmerged.at(-1)} goes on from there.`];
 }
 
 export function describeStackMerge(report: StackMergeReport): string[] {

@@ -5,6 +5,7 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { isRemote, type Principal } from "../../identity/principal.ts";
+import { IN_PLAIN_WORDS } from "../../platform/complaints.ts";
 import { Failure, messageOf, usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import type { Opener } from "../dashboard/own-browsers.ts";
@@ -127,10 +128,13 @@ async function readBody(c: Context): Promise<object> {
 }
 
 function parse<T>(schema: z.ZodType<T>, value: unknown, fix = "Add --help to see what the command takes."): T {
-  const checked = schema.safeParse(value);
+  const checked = schema.safeParse(value, IN_PLAIN_WORDS);
   if (checked.success) return checked.data;
   const [issue] = checked.error.issues;
   const field = issue?.path.findLast((part) => typeof part === "string") ?? "request";
   const name = issue?.path[0] === "settings" ? `--${field.replaceAll("_", "-")}` : field;
-  throw usageFailure(printable(`${name}: ${issue?.message}.`), fix);
+  throw usageFailure(
+    printable(`${name}: ${issue?.code === "unrecognized_keys" ? `there is no ${issue.keys[0]}` : issue?.message}.`),
+    fix,
+  );
 }

@@ -1,4 +1,5 @@
 import { Failure } from "../../platform/failure.ts";
+import { didYouMean } from "../../platform/slips.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import { modeCovers } from "../../policy/modes.ts";
 import { type Automation, awaitedEvents, type BlockStep } from "../../workflows/automations/definition.ts";
@@ -33,12 +34,16 @@ export async function editions({ accounts }: Services): Promise<Edition[]> {
 }
 
 export async function editionNamed(services: Services, name: string): Promise<Edition> {
-  const found = (await editions(services)).find(({ automation }) => automation.name === name);
+  const all = await editions(services);
+  const found = all.find(({ automation }) => automation.name === name);
   if (found) return found;
   throw new Failure({
     code: "no-such-automation",
     message: `There is no automation called ${printable(shorten(name, 60))}.`,
-    fix: "purser automations lists them, and purser automations save FILE adds one.",
+    fix: `${didYouMean(
+      name,
+      all.map(({ automation }) => automation.name),
+    )}purser automations lists them, and purser automations save FILE adds one.`,
   });
 }
 

@@ -36,7 +36,10 @@ export function readRepository(text: string, directory: Entry[], workbench: Remo
   if (!found) {
     const host = signInHostOf(remote);
     throw new Failure(
-      signInNeeded(host, `${printable(written?.path ?? name)} is on ${host}, where nobody is signed in.`),
+      signInNeeded(
+        host,
+        `${printable(written?.path.replace(/\.git$/, "") ?? name)} is on ${host}, where nobody is signed in.`,
+      ),
     );
   }
   const host = found.forge.provider.repositories;

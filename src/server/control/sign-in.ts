@@ -6,6 +6,7 @@ import { tenantOfRepository, withoutTenant, withTenant } from "../../identity/te
 import type { SignIn } from "../../identity/vault.ts";
 import { Failure, sentenceOf, usageFailure } from "../../platform/failure.ts";
 import type { NetworkSettings } from "../../platform/network-settings.ts";
+import { bareSecret } from "../../platform/pasted-secret.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
 import type { ActionName } from "../../policy/actions.ts";
@@ -14,7 +15,7 @@ import { DEFAULT_FORGE_HOST, manifestOf } from "../../providers/manifests.ts";
 import { hostAgentFor, subscribedSpec } from "../../providers/registry.ts";
 import type { App, AppHost, AppRequest, BrowserForm, DeviceCode, DeviceFlow, Tokens } from "../../roles/app-host.ts";
 import type { OAuthClient } from "../../roles/people-host.ts";
-import type { Secret } from "../../roles/provider.ts";
+import type { Connection, Secret } from "../../roles/provider.ts";
 import type { Accounts } from "./accounts.ts";
 import type { Entry } from "./directory.ts";
 import { repositoryAt } from "./repository-names.ts";
@@ -39,7 +40,7 @@ export interface SignedIn {
 }
 
 export function readToken(typed: string): string {
-  const token = typed.trim();
+  const token = bareSecret(typed);
   // A short one would be starred out wherever its letters happened to appear in a reply.
   if (!/^[ -~]{6,8000}$/.test(token)) {
     const message =
@@ -179,8 +180,9 @@ export class SignInFlow {
       )
       .catch((error: unknown) => {
         // A forge must answer, since that is how its address and kind are checked. A connector's are known.
-        if (!this.#entry.spec.definition || !(error instanceof Failure) || error.problem.code !== "unreachable")
-          throw error;
+        if (!(error instanceof Failure)) throw error;
+        if (!this.#entry.spec.definition) throw asSignInProblem(error, connection);
+        if (error.problem.code !== "unreachable") throw error;
         notes.push(`The token was stored unchecked. ${sentenceOf(error.problem)}`);
         return secret;
       });
@@ -237,6 +239,14 @@ export class SignInFlow {
       `Run purser login ${connection.id} --with-token.`,
     );
   }
+}
+
+/** At a first sign-in, a strange answer more often means a wrong address or kind than a forge in trouble. */
+function asSignInProblem(failure: Failure, connection: Connection): Failure {
+  if (failure.problem.code !== "forge-unclear") return failure;
+  const path = connection.basePath && `Leave out ${connection.basePath}, unless the forge itself is served there. `;
+  const fix = `${path}Check that ${connection.id} is ${connection.provider}: --provider names another kind. If so, try again.`;
+  return new Failure({ ...failure.problem, fix });
 }
 
 function aboutUnnamedTenant(id: string, called: string, login: string | undefined, held: Secret | undefined): string[] {

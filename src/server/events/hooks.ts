@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { decrypt, encrypt } from "../../identity/cipher.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import type { NetworkSettings } from "../../platform/network-settings.ts";
+import { bareSecret } from "../../platform/pasted-secret.ts";
 import { printable } from "../../platform/text.ts";
 import type { Repository } from "../../policy/grant.ts";
 import { connectorSpecs } from "../../providers/registry.ts";
@@ -150,7 +151,7 @@ export class Hooks {
         `${connection} sends no events.`,
         "docs/automations/events.md says how a connector declares them.",
       );
-    const secret = given?.trim() ?? newSecret();
+    const secret = given === undefined ? newSecret() : bareSecret(given);
     const scheme = (!secret.startsWith("whsec_") && source.plainScheme) || source.scheme;
     const strength = scheme.kind === "standard-webhooks" ? signingKeyOf(secret).length : secret.length;
     if (strength < SHORTEST_SECRET || /[^ -~]/.test(secret)) {

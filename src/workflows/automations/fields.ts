@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { IN_PLAIN_WORDS } from "../../platform/complaints.ts";
 import { Failure, messageOf } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import { withQuotes } from "../steps/quoting.ts";
@@ -112,14 +113,14 @@ export function filled<T>(schema: z.ZodType<T>) {
   const { $schema: _dialect, ...described } = z.toJSONSchema(schema, { io: "input" });
   const compile = compiling((written: unknown, context) => {
     const template = new Template(written);
-    const issues = schema.safeParse(written, { reportInput: true }).error?.issues ?? [];
+    const issues = schema.safeParse(written, IN_PLAIN_WORDS).error?.issues ?? [];
     for (const issue of issues)
       if (template.expressions.length === 0 || issue.code === "invalid_key") context.addIssue({ ...issue });
     const valueIn = (scope: Scope) => {
       const [native, text] = [true, false].map((each) => () => template.fill((one) => one.valueIn(scope), each));
       const value = native?.();
       if (asText(value).length > LONGEST_VALUE) throw unfit(asText(written), `over ${LONGEST_VALUE} characters`);
-      const checked = schema.safeParse(value);
+      const checked = schema.safeParse(value, IN_PLAIN_WORDS);
       const second = checked.success ? checked : schema.safeParse(text?.());
       if (second.success) return second.data;
       throw unfit(asText(written), checked.error?.issues[0]?.message ?? "");

@@ -1,8 +1,10 @@
 import { LRUCache } from "lru-cache";
 import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
 import type { z } from "zod";
+import { IN_PLAIN_WORDS, keyMeant, mustBe } from "../../platform/complaints.ts";
 import { Failure, messageOf } from "../../platform/failure.ts";
-import { printable, shorten } from "../../platform/text.ts";
+import { didYouMean, nearest } from "../../platform/slips.ts";
+import { printable, SAVE_AS_UTF8, shorten } from "../../platform/text.ts";
 import { BLOCKS } from "./blocks/registry.ts";
 import { type Automation, DOCUMENT, FLOWS, type Step } from "./definition.ts";
 
@@ -36,7 +38,7 @@ export function parse(file: string, source: string): Parsed {
   const pathOf = new Map<Step, Path>();
 
   function checked<T>(schema: z.ZodType<T>, written: unknown, within: Path): T {
-    const result = schema.safeParse(written, { reportInput: true });
+    const result = schema.safeParse(written, IN_PLAIN_WORDS);
     if (result.success) return result.data;
     // A misspelt key is also a missing one, and is the better thing to say.
     const { issues } = result.error;
@@ -92,28 +94,25 @@ const KINDS = [...Object.keys(FLOWS), ...Object.keys(BLOCKS)];
 function kindOf(written: unknown, fault: (complaint: string, fix: string) => Failure): string {
   const keys = typeof written === "object" && written !== null ? Object.keys(written) : [];
   const [kind, another] = keys.filter((key) => KINDS.includes(key));
-  if (kind === undefined) throw fault("this step names no block", `Start it with one of ${KINDS.join(", ")}.`);
+  if (kind === undefined)
+    throw fault(
+      "this step names no block",
+      `${didYouMean(keys.find((key) => nearest(key, KINDS)) ?? "", KINDS)}Start it with one of ${KINDS.join(", ")}.`,
+    );
   if (another === undefined) return kind;
   const fix = [kind, another].includes("if") ? "Put the step under then." : "Start each step with a dash of its own.";
   throw fault(`one step cannot be both ${kind} and ${another}`, fix);
 }
 
-const TYPES: Record<string, string> = {
-  ...{ string: "text", number: "a number", int: "a whole number", boolean: "true or false" },
-  ...{ array: "a list", object: "a map of fields", record: "a map of fields" },
-};
-
 function explain(issue: z.core.$ZodIssue | undefined): { path: Path; complaint: string; fix: string } {
   if (!issue) throw new Error("a schema refused a value and gave no reason");
   const said = (complaint: string, fix = SEE_THE_MANUAL) => ({ path: issue.path, complaint, fix });
   if (issue.code === "unrecognized_keys")
-    return { ...said("no such field"), path: [...issue.path, issue.keys[0] ?? ""] };
+    return { ...said("no such field", keyMeant(issue) + SEE_THE_MANUAL), path: [...issue.path, issue.keys[0] ?? ""] };
   if (issue.code === "invalid_key") return said(issue.issues[0]?.message ?? issue.message);
   if (issue.code === "custom") return said(issue.message, issue.params?.fix);
   if (issue.path.length > 0 && (issue.input ?? null) === null) return said("is missing", `Add it. ${SEE_THE_MANUAL}`);
-  if (issue.code === "invalid_value") return said(`must be one of ${issue.values.join(", ")}`);
-  if (issue.code !== "invalid_type" || !issue.message.startsWith("Invalid input")) return said(issue.message);
-  return said(`must be ${TYPES[issue.expected] ?? issue.expected}`, issue.expected === "string" ? QUOTE_IT : undefined);
+  return said(issue.message, issue.message === mustBe("string") ? QUOTE_IT : undefined);
 }
 
 const QUOTE_IT = "Put the text in quotes, or on the next lines after a |.";
@@ -130,7 +129,7 @@ function readYaml(file: string, source: string): { value: unknown; lineOf(path: 
   const lineAt = (offset = 0) => lineCounter.linePos(offset).line;
   const document = parseDocument(source, { lineCounter, prettyErrors: false, stringKeys: true, logLevel: "error" });
   const garbled = source.search(/[\0\ufffd]/);
-  if (garbled >= 0) throw invalid(file, lineAt(garbled), "this is not UTF-8 text", "Save the file as UTF-8.");
+  if (garbled >= 0) throw invalid(file, lineAt(garbled), "this is not UTF-8 text", SAVE_AS_UTF8);
   const spaced = /^[ -]*\u00a0|^[ -]*\w+:\u00a0/m.exec(source);
   if (spaced) throw invalid(file, lineAt(spaced.index), "it has a non-breaking space", "Type plain spaces instead.");
   const fence = /^```/m.exec(source);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseSettingsFile } from "../../platform/toml.ts";
+import { parseSettingsTable } from "../../platform/toml.ts";
 import type { PackageTool } from "../../policy/registries.ts";
 import { validateSettingsSchema } from "../../policy/settings.ts";
 
@@ -131,13 +131,15 @@ const ECOSYSTEMS = [
   composer,
 ];
 
-/** A mistake in the file's other tables is no reason not to validate. */
-const fileSchema = z.object({ validate: validateSettingsSchema.prefault({}) });
-
 /** Throws a `Failure` that names the bad line of a purser.toml. */
 export function planValidation(files: RootFiles): ValidationPlan {
   const text = Buffer.from(files["purser.toml"] ?? "");
-  const { commands, minutes } = parseSettingsFile("the base branch's purser.toml", text, fileSchema).validate;
+  const { commands, minutes } = parseSettingsTable(
+    "the base branch's purser.toml",
+    text,
+    "validate",
+    validateSettingsSchema,
+  );
   const found = ECOSYSTEMS.flatMap((find) => find(files) ?? []);
   const common = { minutes, install: found.find(({ install }) => install)?.install };
   if (commands) return { ...common, source: "purser.toml", commands };
