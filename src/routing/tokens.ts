@@ -162,6 +162,27 @@ function foldSynonyms(tokens: Token[]): Token[] {
 const NUMBER_LABELS = wordSet("number no num id");
 const QUANTIFYING = wordSet("the a an all these those my our last first top next than version line port step");
 
+const NUMBERED_THINGS =
+  wordSet(`order invoice receipt payment transaction customer user account tenant product sku line row column
+  step item point option rule attempt chapter page figure slot room table`);
+const COLOURING =
+  /colou?r|background|border|shade|theme|^(?:hex|bg|fill|stroke|tint|accent|grey|gray|black|white|blue)$/;
+
+/** "order #4521" and "make the border #333" name nothing on a forge. */
+function namesSomethingElse(tokens: Token[], at: number): boolean {
+  const { typed = "" } = tokens[at] ?? {};
+  if (!/^#\d+$/.test(typed)) return false;
+  const earlier = tokens.slice(Math.max(0, at - 5), at).map((token) => token.typed.toLowerCase());
+  const last = earlier.at(-1) ?? "";
+  const mayBeColour =
+    /^#(?:\d{3}|\d{6})$/.test(typed) &&
+    !/^(?:in|on|of|for|and|see)$/.test(last) &&
+    !VERBS.has(tokens[at - 1]?.word ?? "");
+  return (
+    typed.startsWith("#0") || NUMBERED_THINGS.has(last) || (mayBeColour && earlier.some((word) => COLOURING.test(word)))
+  );
+}
+
 /** Decides which plain numbers name something, and what: "pr 12" and "merge 12" do, "the 3 tests" and "react to 19" do not. */
 function settleNumbers(tokens: Token[]): Token[] {
   const wordAt = (index: number) => tokens[index]?.word ?? ".";
@@ -173,6 +194,7 @@ function settleNumbers(tokens: Token[]): Token[] {
     if (!mention) return token;
     const noun = NUMBER_LABELS.has(before) ? wordAt(at - 2) : before;
     const kind = noun === "pr" || noun === "prs" ? "change" : ISSUE_NOUNS.has(noun) ? "issue" : undefined;
+    if (!kind && namesSomethingElse(tokens, at)) return { word: mention.ref.slice(1), typed: token.typed };
     if (kind || !/^\d+$/.test(mention.ref)) return { ...token, mention: { ...mention, kind: mention.kind ?? kind } };
     const counts = QUANTIFYING.has(before) || (COUNTED.has(after) && after !== "failed" && !VERBS.has(before));
     const belongsToName =

@@ -14,6 +14,11 @@ test.each([
   ["merge it", "!7", "merge !7"],
   ["review it", "#7", "review #7"],
   ["fix #12", "#7", "fix #12"],
+  ["change the button's colour from #333 to #555555", "#7", undefined],
+  ["make the heading #007", "#7", undefined],
+  ["fix the total of order #4521", "#7", undefined],
+  ["fix the border colour in #333", "#7", "fix #333"],
+  ["the background looks right, merge #333", "#7", "merge #333"],
   ["implement #4", undefined, "implement #4"],
 ])("%j, where the thread's change is %s, orders %s", (text, change, wanted) => {
   const order = orderIn(text, route(text), change);

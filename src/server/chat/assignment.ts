@@ -28,6 +28,9 @@ const NAMES_A_REVIEW = /review|audit/i;
 /** The others that may write ask for something else, such as an issue or a merge. */
 const ASKING_FOR_COMMITS: Workflow[] = ["implement", "fix", "simplify", "conflicts"];
 
+/** In words, as in "please fix the comments on #12". */
+const LONGEST_BARE_ORDER = 6;
+
 /** The request for `purser do` in a mention, if it holds one. Questions, and work with no target, are for the agent. */
 export function orderIn(text: string, routed: Route, change: string | undefined): Route | undefined {
   if (routed.mode === "read-only") return undefined;
@@ -42,6 +45,10 @@ export function orderIn(text: string, routed: Route, change: string | undefined)
 export function asksForCommits({ mode, workflow, steps }: Route): boolean {
   return mode === "maintainer" && [workflow, ...steps].some((each) => ASKING_FOR_COMMITS.includes(each));
 }
+
+/** Such words stand without their number, so one that the forge does not know is something else's, and no mistake. */
+export const describesWork = (text: string, routed: Route) =>
+  asksForCommits(routed) && !routed.mayMerge && text.trim().split(/\s+/).length > LONGEST_BARE_ORDER;
 
 /** Settles a mention against the forge and the profile, as the person who made it. It only reads. */
 export async function assign(
@@ -76,8 +83,11 @@ export async function assign(
         "Ask with purser do, or have an admin give the channel another profile.",
       );
     if (order.question) throw usageFailure(order.question, "Mention me again, and say so.");
-    const plan = await planFor(order);
-    return { kind: "task", task: withMergesShown(plan), plan: questionOf(plan), byPasskey: plan.byPasskey };
+    const plan = await planFor(order).catch((error: unknown) => {
+      const isNowhere = error instanceof Failure && error.problem.code === "no-such-target";
+      if (!isNowhere || !describesWork(turn.text, order)) throw error;
+    });
+    if (plan) return { kind: "task", task: withMergesShown(plan), plan: questionOf(plan), byPasskey: plan.byPasskey };
   }
 
   const mode = mayWrite ? "maintainer" : "read-only";
