@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
-import { Failure, messageOf } from "../../platform/failure.ts";
+import { Failure } from "../../platform/failure.ts";
 import type { Authority } from "../../policy/authority.ts";
 import type { Evidence } from "../../roles/evidence.ts";
 import { type Change, isPassingTrouble, type Numbered } from "../../roles/forge.ts";
@@ -255,7 +255,7 @@ export class MergeDriver {
   #problemIn(error: unknown) {
     if (error instanceof Failure) return error.problem;
     this.#parts.bug(error);
-    return { code: "internal", message: messageOf(error), fix: "Repeat the command." };
+    return { code: "internal", message: "Purser failed.", fix: "Its log says why. Repeat the command." };
   }
 
   async #tell(which: { id: string; node?: string }, report: MergeReport, finished: boolean) {

@@ -64,10 +64,16 @@ export function createApi(services: Services): Api {
     return c.json({ error, kind: "failed" } satisfies ErrorBody, 404);
   });
   app.onError((error, c) => {
-    const { status, body } = errorReply(error, isRemote(c.env.principal) ? { log: services.log } : services);
+    const { status, body } = errorReplyFor(c.env.principal, error, services);
     return c.json(body, status);
   });
   return app;
+}
+
+/** Only the person at this machine is told what went wrong on it. A member, or a session, is not. */
+export function errorReplyFor(principal: Principal | undefined, error: unknown, services: Services) {
+  const isHere = principal?.kind === "person" && !isRemote(principal);
+  return errorReply(error, isHere ? services : { log: services.log });
 }
 
 /** Without `paths`, it is for a caller who is not to learn what went wrong on this machine. */

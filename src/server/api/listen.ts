@@ -7,7 +7,7 @@ import { z } from "zod";
 import type { Principal } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
 import { socketAddress } from "../../platform/local-socket.ts";
-import { type Api, type Bindings, errorReply } from "./app.ts";
+import { type Api, type Bindings, errorReplyFor } from "./app.ts";
 import { type Services, sessionNamed } from "./context.ts";
 import { ACTING_HEADER, API_ROOT, MOST_CONNECTIONS, rawReply } from "./protocol.ts";
 import { actingPrincipal } from "./remote-calls.ts";
@@ -37,7 +37,7 @@ export function createApiServer(
     return principal;
   };
   const refuse = (error: unknown) => {
-    const { status, body } = errorReply(error, services);
+    const { status, body } = errorReplyFor(principal, error, services);
     return Response.json(body, { status });
   };
   const handle = getRequestListener((request, env) =>
@@ -74,11 +74,12 @@ export function acceptAttachments(
   server.on("upgrade", async (request, socket: Duplex) => {
     if (claims?.(request)) return;
     socket.on("error", () => socket.destroy());
+    let caller: Principal | undefined;
     try {
-      const caller = await identify(request, socket);
+      caller = await identify(request, socket);
       await attach(services, actingPrincipal(services, caller, request.headers[ACTING_HEADER]), request, socket);
     } catch (error) {
-      const { status, body } = errorReply(error, request.socket.remoteAddress ? { log: services.log } : services);
+      const { status, body } = errorReplyFor(request.socket.remoteAddress ? undefined : caller, error, services);
       socket.end(rawReply(status, body));
     }
   });

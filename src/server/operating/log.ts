@@ -2,17 +2,16 @@ import { mkdirSync, renameSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { format } from "node:util";
 import pino from "pino";
-import { usageFailure } from "../../platform/failure.ts";
+import { Failure, usageFailure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
-import { isStoreFailure } from "../../store/failures.ts";
 
 const LARGEST_LOG = 5 * 1024 * 1024;
 
 const LEVELS = ["debug", "info", "warn", "error"] as const;
 
-// An error's other fields can hold the request that failed, headers and all. An outage has no place in the code.
+// An error's other fields can hold the request that failed, headers and all. An outage or a lost link has no place in the code.
 const serializers = {
-  err: (error: Error) => (isStoreFailure(error) ? error.message : (error?.stack ?? String(error))),
+  err: (error: Error) => (error instanceof Failure ? error.message : (error?.stack ?? String(error))),
 };
 
 /** A file that is set aside, in place of the one before, whenever it has grown large. */
