@@ -37,7 +37,7 @@ export function etcFiles(user: SandboxUser, nameServer: string): Record<string, 
     hosts: `127.0.0.1 localhost ${HOST_NAME}\n::1 localhost\n`,
     "resolv.conf": `nameserver ${nameServer}\n`,
     // Without a prompt that says so, a session's shell looks like any other. One's own ~/.bashrc has the last word.
-    "bash.bashrc": "PS1='[purser] \\w\\$ '\n",
+    "bash.bashrc": String.raw`PS1='\[\e[1m\][purser]\[\e[0m\] \W\$ '`,
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
   };
 }

@@ -48,6 +48,8 @@ export async function openTerminal(user: Developer, { columns = 120, rows = 40, 
     resize: (width: number, height: number) => tmux("resize-window", ...size(width, height)),
     /** What is visible now, with wrapped lines joined. */
     screen: async () => (await tmux("capture-pane", "-p", "-J")).replace(/ +$/gm, "").trimEnd(),
+    /** What is visible now, row by row, with the escape sequences that colour it. */
+    coloured: () => tmux("capture-pane", "-p", "-e"),
     title: () => tmux("display-message", "-p", "#{pane_title}"),
     /** Returns the screen once it shows the text. What was typed is on the screen too. */
     waitFor: (text: string | RegExp, timeout?: number) => waitForText(terminal.screen, text, timeout),
