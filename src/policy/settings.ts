@@ -115,7 +115,10 @@ export const userRunSettingsSchema = profileSchema.extend({
   permit: listOf(word.toLowerCase().pipe(z.enum(SENSITIVE, `must be one of ${SENSITIVE.join(", ")}`))).optional(),
 });
 
-export type RunSettings = z.output<typeof userRunSettingsSchema>;
+export type RunSettings = z.output<typeof userRunSettingsSchema> & {
+  /** Despite `no_grant`, the registries in `allow` are read with the user's token. Only a workflow can set it. */
+  registryTokens?: true;
+};
 
 export const gatePolicySchema = z.strictObject({
   ignore_checks: listOf(word)

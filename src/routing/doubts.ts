@@ -42,7 +42,7 @@ export function leftOutOf(workflow: Workflow, own: Reading[], granted: Authority
     mergesChange(order) ||
     NEEDING_NOTHING.has(order.words[0] ?? "") ||
     (order.intent !== undefined && prepared.has(order) && takesIn(workflow, order.intent)) ||
-    (granted !== undefined && workflow !== "stack" && prepared.has(order) && runsTests(order)) ||
+    (granted !== undefined && prepared.has(order) && runsTests(order)) ||
     (granted !== undefined && (deletesBranch(order) || methodIn(order) !== undefined));
   return own
     .filter((clause) => clause.mood === "order" && !isCovered(clause))

@@ -49,7 +49,7 @@ export function termsOf({ order, conditions, preparation }: Authority, own: Read
     method: order.merge.method ?? own.map(methodIn).find(Boolean) ?? null,
     into,
     deleteBranch: own.some(deletesBranch),
-    validate: order.merge.object !== "stack" && preparation.some(runsTests),
+    validate: preparation.some(runsTests),
     words: spell(own.filter((clause) => spoken.has(clause)).flatMap(({ tokens }) => tokens)),
   };
 }

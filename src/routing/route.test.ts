@@ -158,7 +158,7 @@ test.each([
   ["run the tests and merge #12", true, []],
   ["test it, then merge", true, []],
   ["run the migration and merge", false, ["run the migration"]],
-  ["run the tests and merge the stack", false, ["run the tests"]],
+  ["run the tests and merge the stack", true, []],
   ["merge the stack with merge commits", false, []],
 ])("whether validation comes before the merge in: %s", (request, validate, leftOut) => {
   expect(route(request)).toMatchObject({ merge: { validate }, leftOut });

@@ -5,6 +5,7 @@ import type { JudgedStack } from "../broker/stack/judge.ts";
 import type { MergeOutline, StackAsk } from "../broker/stack/plan.ts";
 import type { Layer, Stack } from "../broker/stack/survey.ts";
 import type { Verdict } from "../gate/verdict.ts";
+import type { Problem } from "../platform/failure.ts";
 import type { Environment } from "../platform/paths.ts";
 import type { RunSettings } from "../policy/settings.ts";
 import type { KnownRemote } from "./remote.ts";
@@ -24,6 +25,8 @@ export interface Hands {
   confirmRestack(planned: RestackReport): Promise<void>;
   /** Hears of a restack that had to come before the first merge, since what follows may throw. */
   caughtUp?(done: RestackReport): void;
+  /** Why a layer must not be merged at this head, though the gate is content. It is asked just before each merge. */
+  objection?(layer: Layer, head: string): Promise<Problem | undefined>;
   obtainApproval(id: string): Promise<void>;
   /** Approvals are given without being looked at, as with `--yes`. */
   approvesUnseen: boolean;

@@ -172,6 +172,8 @@ class Climb {
     for (const layer of this.#plan.stack.layers.slice(0, this.#plan.run.length)) {
       const stop = this.#merged.length > 0 ? await this.#regate(layer) : undefined;
       if (stop) return stop;
+      const problem = await this.#hands.objection?.(layer, this.#heads.get(layer.number) ?? layer.head.commit);
+      if (problem) return { problem };
       const merge = await this.#merge(layer);
       if (merge.outcome !== "merged") return { merge };
       this.#merged.push(merge);

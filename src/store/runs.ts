@@ -9,7 +9,7 @@ export type RunState = RunRow["state"];
 
 export type RunEnding =
   | { state: "done"; result: unknown }
-  | { state: "failed"; problem: Problem; step?: string }
+  | { state: "failed"; problem: Problem; step?: string; result?: unknown }
   | { state: "cancelled" | "superseded" | "paused"; problem: Problem };
 
 /** How one step of an automation's file went. A test is `true` or `false`, and a loop tells of each `round`. */
@@ -151,7 +151,7 @@ export class RunStore {
         .updateTable("runs")
         .set((run) => ({
           state: ending.state,
-          result: ending.state === "done" ? JSON.stringify(ending.result ?? null) : null,
+          result: "result" in ending ? JSON.stringify(ending.result ?? null) : null,
           problem: ending.state === "done" ? null : JSON.stringify(ending.problem),
           failed_step: (ending.state === "failed" && ending.step) || null,
           held_key: run.case().when("once", "=", 1).thenRef("held_key").end(),
@@ -173,7 +173,7 @@ export class RunStore {
       const reopened = await db
         .updateTable("runs")
         .set({ ...legAfter(run), ...from, state: "running", retries: retries + 1, held_key: dedupe_key })
-        .set({ problem: null, failed_step: null, ended_at: null })
+        .set({ result: null, problem: null, failed_step: null, ended_at: null })
         .where((where) => where.and({ id, leg, state }))
         .returningAll()
         .executeTakeFirst();
@@ -220,9 +220,22 @@ export class RunStore {
   async adopt(run: string, session: string): Promise<void> {
     await this.#db
       .insertInto("run_sessions")
-      .values({ run, session, held_by: run })
-      .onConflict((conflict) => conflict.column("session").doUpdateSet({ held_by: run }))
+      .values({ run, session, held_by: run, paid_by: run })
+      .onConflict((conflict) => conflict.column("session").doUpdateSet({ held_by: run, paid_by: run }))
       .execute();
+  }
+
+  /** The id of the latest removed session of that name that worked for one of the owner's runs. */
+  async removedSession(owner: string, name: string): Promise<string | undefined> {
+    const found = await this.#db
+      .selectFrom("run_sessions")
+      .innerJoin("runs", "runs.id", "run_sessions.run")
+      .select("session")
+      .where((where) => where.and({ "runs.owner": owner, removed_name: name }))
+      .orderBy("removed_at", "desc")
+      .limit(1)
+      .executeTakeFirst();
+    return found?.session;
   }
 
   async heldSessions(run: string): Promise<string[]> {

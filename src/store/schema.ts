@@ -243,8 +243,18 @@ export interface Tables {
     ended_at: number | null;
   };
   run_events: { run: string; sequence: number; time: number; key: string | null; event: string };
-  /** `run` is the first to have had it, and bears its cost. `held_by` is the run that has yet to stop it. */
-  run_sessions: { session: string; run: string; held_by: string | null };
+  run_sessions: {
+    session: string;
+    /** The first to have had it. */
+    run: string;
+    /** The run that has yet to stop it. */
+    held_by: string | null;
+    /** The run that bears what it spends now. Null once a person has resumed it. */
+    paid_by: string | null;
+    /** Set once it has been removed, so that its transcript can still be found. */
+    removed_name: string | null;
+    removed_at: number | null;
+  };
   automation_versions: { name: string; version: number; source: string; saved_by: string; saved_at: number };
   automation_switches: {
     id: string;

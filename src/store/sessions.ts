@@ -135,21 +135,27 @@ export class SessionStore {
       .executeTakeFirstOrThrow();
     if (numUpdatedRows !== 1n) return false;
     // It is a person's now, unless a run adopts it again.
-    await this.#db.updateTable("run_sessions").set({ held_by: null }).where("session", "=", id).execute();
+    await this.#db
+      .updateTable("run_sessions")
+      .set({ held_by: null, paid_by: null })
+      .where("session", "=", id)
+      .execute();
     return true;
   }
 
   /** The family's claim on the branches that it created goes with its last member. */
-  async remove({ id, family }: SessionRecord): Promise<void> {
-    await this.#db.deleteFrom("agent_events").where("session", "=", id).execute();
+  async remove({ id, name, family }: SessionRecord): Promise<void> {
+    // What an agent did for a run is part of that run's record, and goes with it.
+    const { numUpdatedRows: ofRuns } = await this.#db
+      .updateTable("run_sessions")
+      .set({ removed_name: name, removed_at: Date.now() })
+      .where("session", "=", id)
+      .where("paid_by", "is not", null)
+      .executeTakeFirstOrThrow();
+    if (ofRuns === 0n) await this.#db.deleteFrom("agent_events").where("session", "=", id).execute();
     await this.#db.deleteFrom("sessions").where("id", "=", id).execute();
     await this.#db.deleteFrom("session_titles").where("session", "=", id).execute();
-    // What a run's session used stays, as part of the run's cost.
-    await this.#db
-      .deleteFrom("model_usage")
-      .where("session", "=", id)
-      .where("session", "not in", this.#db.selectFrom("run_sessions").select("session").where("session", "=", id))
-      .execute();
+    await this.#db.deleteFrom("model_usage").where("session", "=", id).execute();
     await this.#db
       .deleteFrom("created_branches")
       .where("family", "=", family)

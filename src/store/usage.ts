@@ -38,15 +38,31 @@ export class UsageStore {
     this.#db = db;
   }
 
-  /** `lineage` is the session, then its ancestors. Each gets its own copy, which outlasts the removal of a child. */
+  /**
+   * `lineage` is the session, then its ancestors. Each gets its own copy, which outlasts the removal of a child, and
+   * so does the run that one of them is working for.
+   */
   async add(lineage: string[], { cacheRead, cacheWrite, usd, estimatedCalls, ...plain }: UsageLine): Promise<void> {
     const amounts = {
       ...{ cache_read: cacheRead, cache_write: cacheWrite },
       ...{ estimated: estimatedCalls, nano_usd: Math.round((usd ?? 0) * NANO) },
     };
+    const payer = await this.#db
+      .selectFrom("run_sessions")
+      .select(["session", "paid_by"])
+      .where("session", "in", lineage)
+      .where("paid_by", "is not", null)
+      .executeTakeFirst();
+    const copyFor = (session: string, depth: number) => ({
+      ...plain,
+      ...amounts,
+      session,
+      by_children: Math.sign(depth),
+    });
+    const forRun = payer?.paid_by ? [copyFor(payer.paid_by, lineage.indexOf(payer.session))] : [];
     await this.#db
       .insertInto("model_usage")
-      .values(lineage.map((session, index) => ({ ...plain, ...amounts, session, by_children: Math.sign(index) })))
+      .values([...lineage.map(copyFor), ...forRun])
       .onConflict((conflict) =>
         conflict
           .columns(["session", "by_children", "connection", "model", "billing"])
@@ -80,20 +96,17 @@ export class UsageStore {
     return { tokens: spendingOf(rows).tokens, usd: rows.reduce((sum, row) => sum + row.nano_usd, 0) / NANO };
   }
 
-  /** By run, summed over each one's sessions, including those that have been removed. */
+  /** By run, what its sessions used while they worked for it. */
   async ofRuns(runs: string[]): Promise<Map<string, Spending>> {
     const spending = new Map<string, Spending>();
     for (let from = 0; from < runs.length; from += RUNS_IN_A_QUERY) {
       const rows = await this.#db
-        .selectFrom("run_sessions")
-        .innerJoin("model_usage", "model_usage.session", "run_sessions.session")
-        .selectAll("model_usage")
-        .select("run")
-        .where("run", "in", runs.slice(from, from + RUNS_IN_A_QUERY))
+        .selectFrom("model_usage")
+        .selectAll()
+        .where("session", "in", runs.slice(from, from + RUNS_IN_A_QUERY))
         .orderBy("model")
         .execute();
-      for (const [id, own] of Map.groupBy(rows, ({ run }) => run))
-        spending.set(id, spendingOf(own.map(({ run: _run, ...row }) => row)));
+      for (const [id, own] of Map.groupBy(rows, ({ session }) => session)) spending.set(id, spendingOf(own));
     }
     return spending;
   }

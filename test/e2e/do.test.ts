@@ -290,6 +290,34 @@ onEveryForge((forge) => {
   });
 
   if (forge.real)
+    test("with the tests asked for, a stack stops at a layer that fails them, and a run that fails still reports", async () => {
+      const world = await fixing(await newWorld());
+      const sound = await world.propose("sound", { "price.txt": "7\n" });
+      const broken = await world.propose("broken", { "tax.txt": "BROKEN\n" }, { base: "sound" });
+      await world.caughtUp(sound.number);
+      const { report, stderr } = await world.do(
+        `run the tests and merge the stack up to #${broken.number} with merge commits`,
+      );
+      expect(
+        [report.ran.slice(0, 2), await world.stateOf(sound.number), await world.stateOf(broken.number)],
+        stderr,
+      ).toMatchObject([
+        [
+          { exitCode: 0, commit: sound.head },
+          { exitCode: 1, commit: broken.head },
+        ],
+        "merged",
+        "open",
+      ]);
+
+      await world.commit("main", { "purser.toml": '[Validate]\ncommands = "true"\n' });
+      expect(await world.do(`run the tests and merge #${broken.number}`)).toMatchObject({
+        ...{ code: 1, stderr: expect.stringContaining("the table is called [validate]") },
+        report: { outcome: "failed", changed: [], target: { number: broken.number }, error: { code: "bad-settings" } },
+      });
+    });
+
+  if (forge.real)
     test("a restack that a merge called for is reported, though the merge is then denied", async () => {
       const world = await newWorld();
       const [bottom, top] = [await world.open("a"), await world.open("b", { base: "a" })];

@@ -79,6 +79,8 @@ onEveryForge((forge) => {
         ["sh check.sh", 0],
       ]);
       expect(report.ran[1].commit).toBe(commit);
+      const [cleared] = /run-\w+-fix-\S+/.exec(stderr);
+      expect(await outputOf(world.user.purser(["transcript", cleared]))).toContain("echo 8 BROKEN");
       expect(textsOf(report.notDone)).toContain("needs you: Decide about tax.");
       // A forge whose API cannot reply in a thread gets a comment that links to it.
       const inThread = (await world.lineComments(number)).slice(1).map(({ body }) => body);

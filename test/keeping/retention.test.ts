@@ -84,6 +84,10 @@ describe.each(ENGINES)("on %s", (engine) => {
       cacheWrite: 0,
     };
     await store.usage.add(["removed"], { ...line, usd: 1, estimatedCalls: 0 });
+    await store.transcripts.append("removed", [{ sequence: 1 }]);
+    await store.sessions.remove(sessionRecord("removed"));
+    const traces = async () => [(await store.usage.total(done)).usd, await store.transcripts.after("removed", 0, 9)];
+    expect(await traces()).toEqual([1, [{ sequence: 1 }]]);
     const intent = await store.intents.prepare({
       owner: "one",
       key: "write",
@@ -97,7 +101,7 @@ describe.each(ENGINES)("on %s", (engine) => {
     expect([await expired(inDays(-1)), await expired(inDays(1))]).toEqual([[], [1]]);
     const left = (await runs.page({ owner: "one", limit: 9 })).items.map(({ id }) => id);
     expect(left).toEqual([waiting, paused, withSession]);
-    expect([await store.runs.eventsAfter(done, 0), (await store.usage.total("removed")).usd]).toEqual([[], 0]);
+    expect([await store.runs.eventsAfter(done, 0), ...(await traces())]).toEqual([[], 0, []]);
     const schema = sql.raw(engine === "sqlite" ? "main" : "openworkflow");
     const { rows } = await withDatabase(engineAt, (db) =>
       sql`select distinct idempotency_key as key from ${schema}.step_attempts step

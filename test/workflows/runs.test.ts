@@ -160,8 +160,15 @@ onEachDatabase((fresh) => {
       used(["challenger"], 1),
       used(["other"], 8),
     ]);
-    for (const session of ["child", "finder"]) await store.sessions.remove({ id: session, family: "finder" });
+    for (const session of ["child", "finder"])
+      await store.sessions.remove({ id: session, name: session, family: "finder" });
     expect((await reaches(id, "done")).spending).toMatchObject({ tokens: 300, childTokens: 100, usd: 1.75 });
+
+    const next = await start();
+    await reaches(next, "done");
+    await used(["challenger"], 2);
+    const costs = await Promise.all([id, next].map(async (run) => (await reaches(run, "done")).spending.usd));
+    expect(costs, "a session that is kept costs each run what it used for that run").toEqual([1.75, 2]);
   });
 
   test("the environment is never stored in the clear, its credentials not at all, and it goes with the run", async () => {

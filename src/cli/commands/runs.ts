@@ -102,7 +102,7 @@ async function show(id: string, json: boolean | undefined): Promise<undefined> {
 
 async function follow(started: RunView, after: number, json: boolean | undefined): Promise<number> {
   const run = await followRun(started, after);
-  if (run.workflow === "do" && run.state === "done") return printReport(run as RunView<Report>, json);
+  if (run.workflow === "do" && run.result) return printReport(run as RunView<Report>, json);
   if (run.workflow === "automation" && run.state === "done")
     return printAutomationReport(run as RunView<AutomationReport>, json);
   if (json) printJson(run);

@@ -1,17 +1,20 @@
 import { shortId } from "../../git/object-id.ts";
+import type { Problem } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import { gistOf } from "../../review/render/words.ts";
 import type { Entry, Report } from "../../workflows/delivery/logbook.ts";
 import type { RunView } from "../../workflows/engine/view.ts";
 import { EXIT } from "../exit-codes.ts";
 import { checklist } from "../gate/checklist.ts";
-import { report, styled } from "../output.ts";
+import { complain, report, styled } from "../output.ts";
+import { fixFor } from "../runs/describe.ts";
 import { resultOf } from "../runs/follow.ts";
 import { describeSpending } from "../spending.ts";
 
 const OUTCOMES = {
   done: { colour: "green", code: EXIT.done },
   blocked: { colour: "red", code: EXIT.failed },
+  failed: { colour: "red", code: EXIT.failed },
   unknown: { colour: "yellow", code: EXIT.unknown },
 } as const;
 
@@ -19,9 +22,17 @@ const ROOM_FOR_OUTPUT = 700;
 
 /** Prints the report of a run that has ended, and gives the exit code. */
 export function printReport(run: RunView<Report>, json: boolean | undefined): number {
+  if (run.problem && run.result) return printUnfinished(run, run.result, run.problem, json);
   const whole = { ...resultOf(run), run: run.id, spending: run.spending };
   report(json, whole, describeReport);
   return OUTCOMES[whole.outcome].code;
+}
+
+function printUnfinished(run: RunView, soFar: Report, problem: Problem, json: boolean | undefined): number {
+  const error = { ...problem, fix: fixFor(run) };
+  report(json, { ...soFar, run: run.id, spending: run.spending, error }, describeReport);
+  complain(error);
+  return EXIT.failed;
 }
 
 /** Later lines are others' text, so a bar keeps them from passing for Purser's own. */
@@ -34,9 +45,15 @@ export function linesOf({ text, url }: Entry): string[] {
   ];
 }
 
-function commandLines({ command, commit, exitCode, output }: Report["ran"][number]): string[] {
+function commandLines(
+  { command, commit, exitCode, output }: Report["ran"][number],
+  at: number,
+  all: Report["ran"],
+): string[] {
+  // A setup that fails does so before each command.
+  const isRepeat = all[at - 1]?.output === output;
   const ending = exitCode === null ? "did not finish" : `exit ${exitCode}`;
-  const gist = output.trim() ? [gistOf(output, ROOM_FOR_OUTPUT)] : [];
+  const gist = output.trim() && !isRepeat ? [gistOf(output, ROOM_FOR_OUTPUT)] : [];
   return linesOf({ text: [`${printable(command)}: ${ending} at ${shortId(commit)}`, ...gist].join("\n") });
 }
 

@@ -80,6 +80,7 @@ export function describeRun(run: RunView, events: RunEvent[]): string[] {
     `Run ${id}: ${title}`,
     ...facts.map(([label = "", value]) => `  ${label.padEnd(9)} ${value}`),
     ...(events.length > 0 ? ["", ...events.filter(isTold).map((event) => `  ${describeEvent(run, event)}`)] : []),
+    ...(spending ? ["", "purser transcript SESSION replays what an agent did."] : []),
     ...(problem ? ["", ...`${problem.message}\n${fixFor(run)}`.split("\n")] : []),
   ];
 }

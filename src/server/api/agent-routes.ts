@@ -2,9 +2,10 @@ import { Readable } from "node:stream";
 import { z } from "zod";
 import { storedEvents } from "../../agents/acp/transcript.ts";
 import { notDriven } from "../../hosts/problems.ts";
+import { Failure } from "../../platform/failure.ts";
 import { agentSettings, promptSchema, turnLimitSettings } from "../../policy/agent-settings.ts";
 import { otherModel, setupOf } from "./agent-start.ts";
-import { sessionNamed } from "./context.ts";
+import { type Call, sessionNamed } from "./context.ts";
 import { resumeThere } from "./return-routes.ts";
 import { route } from "./route.ts";
 import { environment, named, viewOf } from "./session-routes.ts";
@@ -61,8 +62,9 @@ export const agentRoutes = {
       follow: z.stringbool().default(false),
     }),
     async handle({ name, after, follow }, call) {
-      const record = await sessionNamed(call, name);
       const { hosts, accounts } = call;
+      const record = await sessionNamed(call, name).catch((error: unknown) => removedFromRun(call, name, error));
+      if (typeof record === "string") return asLines(storedEvents(accounts.store.transcripts, record, after));
       const isRunning = record.state === "running";
       const last = isRunning ? undefined : await hosts.tell(record, (host) => host.closeTranscript(record.id));
       if (last === 0) throw notDriven(name);
@@ -70,10 +72,22 @@ export const agentRoutes = {
         follow && isRunning
           ? await (await hosts.of(record)).follow(record.id, after)
           : storedEvents(accounts.store.transcripts, record.id, after);
-      async function* lines() {
-        for await (const event of events) yield `${JSON.stringify(event)}\n`;
-      }
-      return Readable.from(lines());
+      return asLines(events);
     },
   }),
 };
+
+/** A run clears its sessions away, and keeps their transcripts. Gives the id of such a session, or throws `error` again. */
+async function removedFromRun({ accounts: { store }, principal }: Call, name: string, error: unknown): Promise<string> {
+  const isGone = error instanceof Failure && error.problem.code === "no-such-session";
+  const id = isGone && principal.kind === "person" && (await store.runs.removedSession(principal.owner, name));
+  if (id && (await store.transcripts.last(id))) return id;
+  throw error;
+}
+
+function asLines(events: AsyncIterable<object>): Readable {
+  async function* lines() {
+    for await (const event of events) yield `${JSON.stringify(event)}\n`;
+  }
+  return Readable.from(lines());
+}

@@ -128,10 +128,9 @@ function approval({ run, approvals, user }: Standing, { id, sequence }: RunEvent
 }
 
 function endingOf({ state, result, problem }: RunView<ThreadReport>): string {
-  if (!result) return state === "failed" && problem ? joined([problem.message, problem.fix]) : "";
-  const { summary, found = [], changed = [], notDone = [], verdict } = result;
+  const { summary, found = [], changed = [], notDone = [], verdict }: Partial<ThreadReport> = result ?? {};
   return joined([
-    summary && `**${summary}**`,
+    state === "failed" && problem ? joined([problem.message, problem.fix]) : summary && `**${summary}**`,
     ...found.map(({ text, url }) => joined([text, url])),
     changed.map(bullet).join("\n"),
     notDone.length > 0 && `Not done:\n${notDone.map(bullet).join("\n")}`,

@@ -91,7 +91,9 @@ async function admit(accounts: Accounts, asking: Asking, found: FoundRegistry, n
     if (secret) notes.push(`${registry.url} is reached without your token, which Purser sends only over HTTPS.`);
     return [registry];
   }
-  const signedIn = !asking.settings.no_grant && (await keepToken(accounts, asking.owner, { ...registry, secret }));
+  const { no_grant, registryTokens } = asking.settings;
+  const signedIn =
+    (!no_grant || registryTokens === true) && (await keepToken(accounts, asking.owner, { ...registry, secret }));
   const files = await fileRootsOf(accounts, asking, { ...registry, signedIn }, notes);
   const whole = { ...registry, signedIn, ...(files.length > 0 && { files }) };
   const others = files.filter((url) => !rootsOf(whole).includes(url));

@@ -159,6 +159,8 @@ export class RetentionStore {
 
 async function removeTraces(db: Database, runs: string[]): Promise<void> {
   const sessions = db.selectFrom("run_sessions").select("session").where("run", "in", runs);
+  await db.deleteFrom("agent_events").where("session", "in", sessions).execute();
+  await db.deleteFrom("model_usage").where("session", "in", runs).execute();
   await db.deleteFrom("model_usage").where("session", "in", sessions).execute();
   for (const name of TABLE_NAMES) {
     const { bound } = TABLES[name];

@@ -36,7 +36,7 @@ export interface Restoring {
  * take whatever the database has.
  */
 export const TABLES: { [Name in keyof Tables]: Care<Name> } = {
-  agent_events: { bound: "session" },
+  agent_events: { bound: "session" }, // Or its run does, if it worked for one.
   approvals: { bound: "itself", restore: voidApprovals },
   approved_effects: { bound: "itself", restore: "empty" },
   audit: { bound: "retention" },

@@ -191,9 +191,11 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .addPrimaryKeyConstraint("run_events_key", ["run", "sequence"]),
     table("run_sessions")
       .$call(required("text", "session", "run"))
-      .$call(optional("text", "held_by"))
+      .$call(optional("text", "held_by", "paid_by", "removed_name"))
+      .$call(optional("bigint", "removed_at"))
       .addPrimaryKeyConstraint("run_sessions_key", ["session"]),
     db.schema.createIndex("run_sessions_held").on("run_sessions").column("held_by"),
+    db.schema.createIndex("run_sessions_removed").on("run_sessions").column("removed_name"),
     db.schema.createIndex("run_sessions_run").on("run_sessions").column("run"),
     table("automation_versions")
       .$call(required("text", "name", "source", "saved_by"))

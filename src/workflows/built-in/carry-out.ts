@@ -51,7 +51,7 @@ async function newsOf(run: BuiltInRun, started: Started, after: number) {
     const { run: child, events } = await run.tools.read(started, after);
     const last = events.at(-1)?.sequence ?? after;
     if (child.endedAt !== null) {
-      const report = child.workflow === "do" ? (child.result as Report | null) : null;
+      const report = child.workflow === "do" && child.state === "done" ? (child.result as Report | null) : null;
       const failure = child.state === "failed" && child.problem;
       const told = failure && (started.isOpenBook ? problemText(failure) : `Run \`${child.id}\` failed.`);
       return { last, waits: [], ended: { state: child.state, text: report ? reportText(started, report) : told } };

@@ -4,7 +4,7 @@ import { sameRepository } from "../../policy/grant.ts";
 import { identityOf } from "../../roles/numbering.ts";
 import { delivery } from "../delivery/dispatch.ts";
 import { Logbook, type Report } from "../delivery/logbook.ts";
-import { blocked, type Ending } from "../delivery/task.ts";
+import { blocked } from "../delivery/task.ts";
 import { defineWorkflow, turnTopic } from "../engine/workflow.ts";
 import { askApproval, askQuestion } from "../steps/ask.ts";
 import { type Assignment, type Said, type ThreadRun, type Turn, turnSchema } from "./turn.ts";
@@ -15,7 +15,7 @@ const LONGEST_MESSAGE = 3000;
 /** A wake that a crash lost is made up for after this long. */
 const LOOK_EVERY_MS = 60_000;
 
-export type ThreadReport = Ending & Partial<Report> & { reply?: string };
+export type ThreadReport = Pick<Report, "outcome" | "summary"> & Partial<Report> & { reply?: string };
 
 /** Answers one mention, as the person who made it. */
 export const threadAgent = defineWorkflow({

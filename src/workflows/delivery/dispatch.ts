@@ -3,7 +3,7 @@ import { Failure } from "../../platform/failure.ts";
 import { identityOf } from "../../roles/numbering.ts";
 import { isStep, type Workflow } from "../../routing/workflows.ts";
 import { validateAndMerge } from "../changes/validated-merge.ts";
-import { StepFailure } from "../engine/failures.ts";
+import { withResultSoFar } from "../engine/failures.ts";
 import { defineWorkflow, type RunContext } from "../engine/workflow.ts";
 import { gate } from "../steps/gate.ts";
 import { mergeChange } from "../steps/merge.ts";
@@ -23,20 +23,17 @@ export const delivery = defineWorkflow({
     if (target?.kind === "change") log.change = identityOf(target);
     for (const order of task.leftOut) log.notDone(`"${order}": ${workflow} does not do this.`);
 
-    const ending = await carryOut(run).catch((error: unknown) => {
-      throw withChangesSoFar(error, log);
+    const reportOf = (ending: Pick<Report, "outcome" | "summary">, verdict: Report["verdict"]): Report => ({
+      ...{ ...ending, request, workflow, mode, target: target ?? null },
+      ...{ ...log.entries, verdict, merge: log.merge ?? null },
     });
-    const verdict = await finalVerdict(run);
-    return {
-      ...ending,
-      request,
-      workflow,
-      mode,
-      target: target ?? null,
-      ...log.entries,
-      verdict,
-      merge: log.merge ?? null,
-    };
+    const ending = await carryOut(run).catch((error: unknown) => {
+      throw withResultSoFar(
+        error,
+        reportOf({ outcome: "failed", summary: "The run failed before it had finished." }, null),
+      );
+    });
+    return reportOf(ending, await finalVerdict(run));
   },
 });
 
@@ -93,12 +90,4 @@ async function finalVerdict(run: Delivery): Promise<Report["verdict"]> {
     log.notDone(`the final gate: ${error.message}`);
     return null;
   });
-}
-
-/** A run that fails has no report, so its problem says what had been changed by then. */
-function withChangesSoFar(error: unknown, { entries: { changed } }: Logbook): unknown {
-  if (!(error instanceof Failure) || changed.length === 0) return error;
-  const message = [error.message, "Done before that:", ...changed.map(({ text }) => `  ${text}`)].join("\n");
-  const problem = { ...error.problem, message };
-  return error instanceof StepFailure ? new StepFailure(problem, error.step) : new Failure(problem);
 }

@@ -10,7 +10,10 @@ export interface Entry {
 }
 
 /** What Purser observed in a run. Its texts may come from a forge or a model, so make them printable to show them. */
-export interface Report extends Ending, Pick<Task, "request" | "workflow" | "mode"> {
+export interface Report extends Pick<Task, "request" | "workflow" | "mode"> {
+  /** A run that `failed` has a problem too, and reports what it had observed by then. */
+  outcome: Ending["outcome"] | "failed";
+  summary: string;
   target: Task["target"] | null;
   /** Answers, findings and drafts. */
   found: Entry[];

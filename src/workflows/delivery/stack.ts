@@ -1,14 +1,16 @@
 import type { JudgedStack } from "../../broker/stack/judge.ts";
 import { wantedIn } from "../../broker/stack/plan.ts";
 import { shortId } from "../../git/object-id.ts";
-import { Failure } from "../../platform/failure.ts";
+import { Failure, type Problem } from "../../platform/failure.ts";
 import { counted, shorten } from "../../platform/text.ts";
-import { refOf, refsOf } from "../../roles/numbering.ts";
+import type { Numbered } from "../../roles/forge.ts";
+import { identityOf, refOf, refsOf } from "../../roles/numbering.ts";
 import type { Hands } from "../../stacks/hands.ts";
 import { awaitChecks, mergeStack, type StackMergeReport } from "../../stacks/merge.ts";
 import type { Move } from "../../stacks/restack.ts";
 import { type RestackReport, restack } from "../../stacks/restack-whole.ts";
 import { adviceOn, notesOn, remarksOn, remarksOnMove, standingOf } from "../../stacks/wording.ts";
+import { validatedHead } from "../changes/validated-merge.ts";
 import { logMerge, stackAskFor } from "../steps/merge.ts";
 import { NOT_APPROVED, stackHands } from "../steps/stack-hands.ts";
 import { blocked, type Delivery, done, type Ending, type OrderedMerge, type Work } from "./task.ts";
@@ -49,7 +51,16 @@ async function mergeLayers(run: Delivery, hands: Hands, terms: OrderedMerge, mov
     logRestack(run, restacked);
     logged = restacked.moves;
   }
-  const report = await mergeStack({ ...hands, caughtUp }, stackAskFor(terms), false);
+  async function failedValidation(layer: Numbered, head: string): Promise<Problem | undefined> {
+    const passed = await validatedHead(run, identityOf(layer), head);
+    if (typeof passed === "string") return undefined;
+    return { code: "not-validated", message: passed.summary, fix: "Put that right, and ask again." };
+  }
+  const report = await mergeStack(
+    { ...hands, caughtUp, objection: terms.validate ? failedValidation : undefined },
+    stackAskFor(terms),
+    false,
+  );
   const restacked = report.restacked.filter((move) => !logged.includes(move));
   return logClimb(run, { ...report, restacked }, branch);
 }

@@ -3,7 +3,7 @@ import type { Store, StoreLocation } from "../../store/open.ts";
 import { isUnfinished, type RunEnding, type RunHappening, type RunRow } from "../../store/runs.ts";
 import { contextFor } from "./context.ts";
 import type { Claim, Engine, Leg } from "./engine.ts";
-import { HandedOver, Interrupted, problemOf, StepFailure } from "./failures.ts";
+import { HandedOver, Interrupted, problemOf, resultSoFar, StepFailure } from "./failures.ts";
 import { LiveSessions } from "./live-sessions.ts";
 import type { Origins } from "./origins.ts";
 import { Pass, type PassEnd } from "./pass.ts";
@@ -269,7 +269,7 @@ export class Executor {
     else {
       if (!(end.error instanceof Failure)) complain(end.error);
       const step = end.error instanceof StepFailure ? end.error.step : undefined;
-      await this.#record(run, { state: "failed", problem: problemOf(end.error), step });
+      await this.#record(run, { state: "failed", problem: problemOf(end.error), step, result: resultSoFar(end.error) });
     }
     await this.#wakeAfter(run);
   }

@@ -37,3 +37,13 @@ export class StepFailure extends Failure {
     this.step = step;
   }
 }
+
+const resultsSoFar = new WeakMap<object, unknown>();
+
+/** For a workflow to throw: should the error fail the run, `result` is stored beside its problem. */
+export function withResultSoFar(error: unknown, result: unknown): unknown {
+  if (error instanceof Error) resultsSoFar.set(error, result);
+  return error;
+}
+
+export const resultSoFar = (error: unknown) => (error instanceof Error ? resultsSoFar.get(error) : undefined);

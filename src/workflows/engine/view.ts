@@ -15,7 +15,7 @@ export interface RunView<Result = unknown> {
   endedAt: string | null;
   /** Summed over its sessions and their children. Null until one has used a model. */
   spending: Spending | null;
-  /** Null unless it is `done`. */
+  /** Null unless it is `done`, or is `failed` and its workflow said how far it had come. */
   result: Result | null;
   /** Why it is `failed`, `cancelled` or `superseded`. */
   problem: Problem | null;

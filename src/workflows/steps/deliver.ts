@@ -8,7 +8,7 @@ import { type Destination, push } from "./push.ts";
 import { runGitOptions } from "./repository.ts";
 import { inScene } from "./scene.ts";
 import { discardSession } from "./sessions.ts";
-import { describeValidation, type Validation } from "./validation-result.ts";
+import { describeValidation, type Validation, whyItCouldNotRun } from "./validation-result.ts";
 import { allowanceAt, type Made, type Site, validateAt } from "./work.ts";
 
 const PUSH = "push";
@@ -36,7 +36,11 @@ export async function deliver(run: Delivery, site: Site, made: Made, handover: H
   const { to, withheld } = handover;
   const kept = (why: string, end = blocked) => {
     const { session } = made;
-    log.notDone(`push to ${to.branch}: ${why}\nAny work is kept: purser diff ${session}, or purser apply ${session}`);
+    const where =
+      made.head === site.start
+        ? `Nothing was committed. purser transcript ${session} shows what the agent did.`
+        : `The work is kept: purser diff ${session}, or purser apply ${session}`;
+    log.notDone(`push to ${to.branch}: ${why}\n${where}`);
     return end(`${log.entries.changed.length > 0 ? "The latest work was not" : "Nothing was"} pushed. ${why}`);
   };
   for (const { commands } of made.validations) for (const command of commands) log.ran(command);
@@ -48,7 +52,9 @@ export async function deliver(run: Delivery, site: Site, made: Made, handover: H
   if (!modeCovers(run.task.mode, "maintainer")) return kept("The request does not allow it.", done);
   if (withheld) return kept(withheld);
   const isInconclusive = validation.outcome === "could-not-run" || validation.outcome === "fails-on-base";
-  const doubts = [handover.doubt, isInconclusive && describeValidation(validation)].filter(Boolean).join(" ");
+  const doubts = [handover.doubt, isInconclusive && describeValidation(validation), whyItCouldNotRun(validation)]
+    .filter(Boolean)
+    .join(" ");
   if (doubts && (await askQuestion(run, `${doubts} Push it all the same?`, [PUSH, "keep"])) !== PUSH)
     return kept(doubts);
 

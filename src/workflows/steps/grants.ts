@@ -25,11 +25,12 @@ export interface Allowance {
   /** What they have accepted for this checkout, on its first run or from its purser.toml. Layer it under `settings` to use it. */
   project: RunSettings;
   identity: SessionRecord["identity"];
+  isOwnCode?: true;
 }
 
 /** The user's own work gets all that they have accepted for the project. */
 export function forOwnCode(allowance: Allowance): Allowance {
-  return { ...allowance, settings: layerSettings(allowance.project, allowance.settings) };
+  return { ...allowance, settings: layerSettings(allowance.project, allowance.settings), isOwnCode: true };
 }
 
 /** Whether a carried path is a folder of installed dependencies. */
@@ -79,6 +80,8 @@ export function commandGrant(allowance: Allowance): RunSettings {
     setup: allowance.settings.setup,
     mode: "read-only",
     no_grant: true,
+    // A stranger's code could print a private package into a result that is posted.
+    registryTokens: allowance.isOwnCode,
   });
 }
 

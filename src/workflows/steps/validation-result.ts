@@ -1,6 +1,6 @@
 import { troubleIn } from "../../agents/tools/log-excerpt.ts";
 import { shortId } from "../../git/object-id.ts";
-import { printable } from "../../platform/text.ts";
+import { printable, shorten } from "../../platform/text.ts";
 import { outcomeOfRun } from "../../review/decide.ts";
 import type { CommandRecord } from "./command.ts";
 
@@ -55,4 +55,11 @@ export function describeValidation({ commit, outcome, commands }: Validation): s
     "could-not-run": `could not run on ${on} or on the base`,
   };
   return `Validation ${said[outcome]}: ${names.join(", ")}.`;
+}
+
+/** The last thing that was said by the first command that could not run. */
+export function whyItCouldNotRun({ outcome, commands }: Validation): string | undefined {
+  const first = commands.find((each) => each.outcome === "could-not-run");
+  const last = outcome === "could-not-run" && first?.output.trim().split("\n").at(-1);
+  return last ? `It ended with "${printable(shorten(last, 200))}".` : undefined;
 }

@@ -51,7 +51,16 @@ export default function SessionPage() {
   if (query.data) return <SessionView key={query.data.id} session={query.data} isGone={isGone} />;
   return (
     <Page title={name} crumbs={CRUMBS}>
-      <Loaded query={query}>{() => null}</Loaded>
+      {isGone && name.startsWith("run-") ? (
+        <>
+          <Notice tone="warn" title="Its run has cleared this session away.">
+            An agent's transcript stays for as long as the run does.
+          </Notice>
+          <TranscriptView session={{ name, state: "ended", endedAt: null }} />
+        </>
+      ) : (
+        <Loaded query={query}>{() => null}</Loaded>
+      )}
     </Page>
   );
 }

@@ -4,14 +4,14 @@ import { problemOf, useAction } from "../../api/index.ts";
 import { Button, Loading, Notice, plural, Status } from "../../ui/index.ts";
 import { EntryView } from "./entry.tsx";
 import type { Session } from "./parts.tsx";
-import { useTranscript } from "./use-transcript.ts";
+import { type Transcribed, useTranscript } from "./use-transcript.ts";
 
 const ENTRIES_AT_ONCE = 300;
 
 /** This close to the end counts as being there. */
 const NEAR_PX = 24;
 
-export function TranscriptView({ session }: { session: Session }) {
+export function TranscriptView({ session }: { session: Transcribed & Partial<Pick<Session, "isOwn" | "run">> }) {
   const { entries, busy, error } = useTranscript(session);
   const [shown, setShown] = useState(ENTRIES_AT_ONCE);
   const hidden = Math.max(0, entries.length - shown);
@@ -30,7 +30,7 @@ export function TranscriptView({ session }: { session: Session }) {
         ))}
         {error !== undefined ? (
           <Notice tone="warn" title={problemOf(error).message}>
-            The transcript carries on here once it can be read.
+            {problemOf(error).code !== "no-such-session" && "The transcript carries on here once it can be read."}
           </Notice>
         ) : (
           isWorking && (
@@ -99,7 +99,7 @@ function Following({ children }: { children: ReactNode }) {
   );
 }
 
-function Composer({ session: { name, state }, isWorking }: { session: Session; isWorking: boolean }) {
+function Composer({ session: { name, state }, isWorking }: { session: Transcribed; isWorking: boolean }) {
   const [text, setText] = useState("");
   const prompt = useAction("post /sessions/{name}/prompt", { onDone: () => setText("") });
   const cancel = useAction("post /sessions/{name}/cancel");

@@ -1,8 +1,10 @@
 import { useEffect, useRef, useState } from "react";
 import type { StoredEvent } from "../../../src/agents/acp/driven.ts";
-import { stream } from "../../api/index.ts";
+import { problemOf, stream } from "../../api/index.ts";
 import { EMPTY, withEvents } from "./entries.ts";
 import { type Session, useInView } from "./parts.tsx";
+
+export type Transcribed = Pick<Session, "name" | "state" | "endedAt">;
 
 const AGAIN_MS = 1500;
 
@@ -18,7 +20,7 @@ async function* eventsOf(name: string, after: number, follow: boolean, signal: A
 }
 
 /** The transcript so far. After a break it carries on from the last event that it has, so none is lost or doubled. */
-export function useTranscript({ name, state, endedAt }: Session) {
+export function useTranscript({ name, state, endedAt }: Transcribed) {
   const latest = useRef(EMPTY);
   const [transcript, setTranscript] = useState(EMPTY);
   const [error, setError] = useState<unknown>();
@@ -41,6 +43,7 @@ export function useTranscript({ name, state, endedAt }: Session) {
       } catch (failure) {
         if (leaving.signal.aborted) return;
         setError(failure);
+        if (problemOf(failure).code === "no-such-session") return;
       }
       if (!leaving.signal.aborted) timer = setTimeout(read, AGAIN_MS);
     }
