@@ -45,6 +45,9 @@ test.each([
   ['mode\u00a0= "a"', "non-breaking"],
   ['mode = "C:\\Users"', "single quotes"],
   ["```toml", "backticks"],
+  ["[allow]", "double brackets"],
+  ["[profiles.a]\nprofiles = {}", "above the first table"],
+  ["[profiles.do]\n[profiles.Do]", "Spell it one way"],
 ])("the fix for %j says %s", (text, fix) => {
   const problem = expect.objectContaining({ fix: expect.stringContaining(fix) });
   expect(() => parse(text)).toThrow(expect.objectContaining({ problem }));

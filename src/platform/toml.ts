@@ -21,20 +21,38 @@ export function parseSettingsFile<T>(file: string, bytes: Uint8Array, schema: z.
     if (path.some((part) => part in Object.prototype))
       throw malformed(file, line, `${keyOf(path)}: no such setting`, SEE_THE_MANUAL);
   }
+  const topKeys = schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
+  requireOneSpelling(file, document, topKeys);
   const checked = schema.safeParse(getStaticTOMLValue(document), IN_PLAIN_WORDS);
   if (checked.success) return checked.data;
 
-  const [issue] = checked.error.issues;
+  // A misspelt key is the cause of the one that is then missing.
+  const { issues } = checked.error;
+  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
   const unknownKey = issue?.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
   const path = [...(issue?.path ?? []), ...unknownKey];
   const cause = issue?.code === "invalid_key" ? issue.issues[0] : issue;
   const complaint = unknownKey.length > 0 ? "no such setting" : cause?.message.replace(/\.$/, "");
-  const hint = issue ? keyMeant(issue) || quotesHint(issue) : "";
+  const isOfTheTop = path.length > 1 && unknownKey.some((key) => topKeys.includes(key));
+  const hint = isOfTheTop ? "Move it above the first table. " : issue ? keyMeant(issue) || shapeHint(issue) : "";
   throw malformed(file, lineOf(document, path), `${keyOf(path)}: ${complaint}`, hint + SEE_THE_MANUAL);
 }
 
-function quotesHint(issue: z.core.$ZodIssue): string {
-  const isBare = issue.code === "invalid_type" && ["boolean", "number", "int"].includes(issue.expected);
+/** Names are read in any letter case, so one of two tables that differ only in that would be lost. */
+function requireOneSpelling(file: string, document: AST.TOMLProgram, within: string[]): void {
+  const spellings = new Map<string, string>();
+  for (const { path, line } of entriesOf(document.body[0].body, [])) {
+    const name = within.includes(String(path[0])) && typeof path[1] === "string" ? keyOf(path.slice(0, 2)) : "";
+    const first = spellings.get(name.toLowerCase()) ?? name;
+    if (first !== name) throw malformed(file, line, `${name} is written ${first} above`, "Spell it one way.");
+    spellings.set(name.toLowerCase(), name);
+  }
+}
+
+function shapeHint(issue: z.core.$ZodIssue): string {
+  if (issue.code !== "invalid_type") return "";
+  if (issue.expected === "array" && typeof issue.input === "object") return "Put double brackets round its heading. ";
+  const isBare = ["boolean", "number", "int"].includes(issue.expected);
   return isBare && typeof issue.input === "string" ? "Write it without quotes. " : "";
 }
 

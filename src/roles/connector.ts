@@ -11,7 +11,13 @@ const host = z.string().transform((text, context) => {
 
 const FRAMING_HEADERS = /^(?:host|connection|keep-alive|upgrade|expect|content-length|transfer-encoding)$/;
 
-const template = z.string().regex(/^[ -~]*$/, "must be plain ASCII on one line");
+const template = z
+  .string()
+  .regex(/^[ -~]*$/, "must be plain ASCII on one line")
+  .refine(
+    (text) => !/[${]\{(token|login)\}/.test(text),
+    "must hold {token} with single braces and no $, or those would be sent too",
+  );
 const holdsToken = (text: string) => text.includes("{token}");
 
 const method = z
@@ -37,7 +43,12 @@ const operation = z.strictObject({
 });
 
 const placement = {
-  env: listOf(z.string().regex(/^[A-Za-z_]\w*$/, "must be a variable's name")).default([]),
+  env: listOf(
+    z
+      .string()
+      .trim()
+      .regex(/^[A-Za-z_]\w*$/, "must be a variable's name"),
+  ).default([]),
   header: z
     .strictObject({
       name: headerName.refine((name) => !FRAMING_HEADERS.test(name), "cannot carry a credential"),
