@@ -83,7 +83,9 @@ async function channelNamed({ chats, principal }: Call, typed: string | undefine
   if (typed === undefined) return undefined;
   // The bot sees private channels that the caller may not.
   requireAdmin(principal);
-  const [, connection, name] = CHANNEL.exec(typed.trim()) ?? [];
+  const [only, another] = await chats.connections();
+  const whole = only && !another && !typed.includes("/") ? `${only.connection}/${typed.trim()}` : typed.trim();
+  const [, connection, name] = CHANNEL.exec(whole) ?? [];
   if (!connection || !name)
     throw usageFailure(`"${printable(typed)}" does not name a channel.`, "Write it like acme.slack.com/releases.");
   const found = await (await chats.open(connection.toLowerCase())).channel(name);

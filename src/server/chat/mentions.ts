@@ -41,15 +41,19 @@ class Exchange {
     const { verb, id } = commandIn(mention.text) ?? {};
     if (verb === "help") return HELP;
     const going = await this.#runsGoing();
-    if (verb === "stop") return this.#stop(going.map(({ run }) => run.id));
+    // The message that shows its progress may be far up the thread by now.
+    if (verb === "stop") return (await this.#stop(going.map(({ run }) => run.id))) ?? "Stopped. Any work is kept.";
     for (const { run, events } of going) {
       const asked = events.findLast((event) => event.type === "question");
       const answer = events.find((event) => event.type === "answer" && event.key === asked?.key);
       // By the times, an answer that is handed out again is still an answer, and what was said before a question is none.
       const wasOpen = asked && timeOf(asked) <= mention.time && (!answer || timeOf(answer) >= mention.time);
       if (!wasOpen || (answer?.type === "answer" && bare(answer.text) !== bare(mention.text))) continue;
-      const text = asked.choices.find((choice) => bare(choice) === bare(mention.text)) ?? mention.text;
-      return answer ? undefined : this.#answer(run.id, asked.key, text);
+      const choice = asked.choices.find((each) => bare(each) === bare(mention.text));
+      if (answer) return undefined;
+      if (choice || asked.choices.length === 0) return this.#answer(run.id, asked.key, choice ?? mention.text);
+      const choices = asked.choices.map((each) => codeSpan(each)).join(" or ");
+      return `I am still waiting for your answer to my question above: ${choices}. ${codeSpan("stop")} drops that request.`;
     }
     if (!verb) return this.#start(mention, settings);
 

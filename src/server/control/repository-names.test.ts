@@ -32,3 +32,9 @@ test.each([
 test("a host where nobody is signed in is not taken for a group", () => {
   expect(() => read("git.other.test/acme/app")).toThrow("nobody is signed in");
 });
+
+test("outside a checkout, a bare name is on the one forge that is signed in to, and is not guessed among several", () => {
+  const signedIn = directory.map((entry) => ({ ...entry, signIn: {} }));
+  expect(readRepository("acme/app", [directory[0], signedIn[1]], undefined).connection).toBe("git.corp.test:8443");
+  expect(() => readRepository("acme/app", signedIn, undefined)).toThrow("is on github.com");
+});

@@ -28,7 +28,7 @@ export function readRepository(text: string, directory: Entry[], workbench: Remo
   const likeHost = /^(?:[^/@:]+:\d+|localhost|[^/@:]+\.[^/@:]+\/[^/]+)\/./.test(name);
   const startsWithHost = likeHost && !inSameGroup(name, workbench && repositoryAt(workbench, directory));
   const written = parseRemoteUrl(startsWithHost ? `https://${name}` : name);
-  const onWorkbenchForge = { host: DEFAULT_FORGE_HOST, transport: "https" as const, path: "", ...workbench };
+  const onWorkbenchForge = { host: usualForge(directory), transport: "https" as const, path: "", ...workbench };
   const remote = written ? canonicalRemote(written) : onWorkbenchForge;
   if (!written && !PLAIN_NAME.test(name)) throw notARepository(text);
 
@@ -47,6 +47,12 @@ export function readRepository(text: string, directory: Entry[], workbench: Remo
   const path = written ? here : host?.repositoryKey(name.replace(/\/$/, ""), here);
   if (!path) throw notARepository(text);
   return { connection: found.forge.connection.id, path, access: access?.toLowerCase() === "read" ? "read" : "write" };
+}
+
+/** Outside a checkout, someone who is signed in to just one forge means that one. */
+function usualForge(directory: Entry[]): string {
+  const [only, another] = forgesIn(directory).filter(({ signIn }) => signIn);
+  return only && !another ? only.connection.id : DEFAULT_FORGE_HOST;
 }
 
 /** Where groups nest, the top one's name can look like a host's. The workbench's own is known not to be one. */

@@ -52,7 +52,11 @@ export async function deliver(run: Delivery, site: Site, made: Made, handover: H
   if (!modeCovers(run.task.mode, "maintainer")) return kept("The request does not allow it.", done);
   if (withheld) return kept(withheld);
   const isInconclusive = validation.outcome === "could-not-run" || validation.outcome === "fails-on-base";
-  const doubts = [handover.doubt, isInconclusive && describeValidation(validation), whyItCouldNotRun(validation)]
+  const doubts = [
+    handover.doubt,
+    ...(isInconclusive ? [describeValidation(validation), ...validation.notes] : []),
+    whyItCouldNotRun(validation),
+  ]
     .filter(Boolean)
     .join(" ");
   if (doubts && (await askQuestion(run, `${doubts} Push it all the same?`, [PUSH, "keep"])) !== PUSH)

@@ -44,7 +44,15 @@ export async function validate(scene: Scene, { repository, base, commit, grant }
   const onBase = own.every(({ exitCode }) => exitCode === 0) ? [] : await runOn(fork);
   const commands = own.map((record, index) => checked(record, onBase[index]));
   const [before, after] = await Promise.all([rootFilesAt(fork, git), rootFilesAt(commit, git)]);
-  return { commit, outcome: worstOf(commands), commands, notes: notesOn(plan, before, after) };
+  const outcome = worstOf(commands);
+  const lacking = outcome === "could-not-run" || outcome === "fails-on-base" ? whatIsLacking(plan, grant) : [];
+  return { commit, outcome, commands, notes: [...notesOn(plan, before, after), ...lacking] };
+}
+
+/** The usual reason for a failure that the base has too. */
+export function whatIsLacking(plan: ValidationPlan, grant: RunSettings): string[] {
+  if (!plan.install || grant.carry?.length || readyFor(plan, grant).setup?.length) return [];
+  return [`No dependencies were installed: allow = "${plan.install.registry}" in the profile would have them fetched.`];
 }
 
 /** `CI` keeps a test runner from watching. A project with no setup of its own gets the usual install, if it is allowed. */
