@@ -6,5 +6,5 @@ const allowance: Allowance = { settings: { allow: ["npm"] }, project: {}, identi
 test("only the user's own code is run with a private registry's token, and neither has an account on the forge", () => {
   const grant = { allow: ["npm"], mode: "read-only", no_grant: true };
   expect(commandGrant(forOwnCode(allowance))).toEqual({ ...grant, registryTokens: true });
-  expect(commandGrant(forStrangersCode(allowance))).toEqual(grant);
+  expect(commandGrant(forStrangersCode(allowance))).toEqual({ ...grant, carry: [] });
 });
