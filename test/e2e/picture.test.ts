@@ -5,10 +5,10 @@ import { startGitHub } from "../fakes/github/serve.ts";
 import { clone, withToken } from "../support/github-user.ts";
 import { peer } from "../support/peers.ts";
 import { BUGGY, FIXED } from "../support/reviewing.ts";
-import { HOST_PROMPT, openTerminal } from "../support/terminal.ts";
+import { openTerminal } from "../support/terminal.ts";
 import { pictureOf } from "../support/terminal-picture.ts";
 
-const COLUMNS = 100;
+const COLUMNS = 124;
 
 // scripts/picture keeps what this draws, as docs/images/session.svg.
 test.skipIf(!peer("gh") || !peer("tmux"))("the session in the README's picture goes as it shows", async () => {
@@ -20,10 +20,9 @@ test.skipIf(!peer("gh") || !peer("tmux"))("the session in the README's picture g
   await user.sh("git switch -qc fix-total && git commit -qam 'Count the first price'", { cwd: "shop" });
 
   const terminal = await openTerminal(user, { cwd: "shop", columns: COLUMNS, rows: 60 });
-  const inside = "[purser] shop$";
-  async function type(line: string, nextPrompt = inside) {
+  async function type(line: string) {
     await terminal.enter(line);
-    const isAnswered = (screen: string) => screen.includes(line) && screen.endsWith(`\n${nextPrompt}`);
+    const isAnswered = (screen: string) => screen.includes(line) && screen.endsWith("\n[purser] shop$");
     await expect.poll(terminal.screen, { timeout: 30_000 }).toSatisfy(isAnswered);
   }
   await type("purser run --name fix");
@@ -31,7 +30,6 @@ test.skipIf(!peer("gh") || !peer("tmux"))("the session in the README's picture g
   await type("git push -q origin HEAD:main");
   await type("git push -qu origin fix-total && gh pr create --fill");
   await type("gh pr merge --squash");
-  await type("exit", HOST_PROMPT);
 
   const screen = await terminal.screen();
   expect(screen).toMatch(/purser_sealed_.*main is the default branch.*\/pull\/1\n.*a person's approval to merge/s);
