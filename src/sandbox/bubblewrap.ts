@@ -23,6 +23,12 @@ import { CONFINEMENT } from "./system-mounts.ts";
 /** A session may not bind ports this low, so holding them on every address takes nothing from it. */
 export const STANDING_BINDINGS: Binding[] = [22, 80, 443].map((port) => ({ address: "0.0.0.0", port }));
 
+/**
+ * A waiting bubblewrap is given half an option. If the daemon dies, it then stops at that. Otherwise it would set to work,
+ * die on writing to the daemon, and leave the process that it had just started waiting for ever.
+ */
+const UNFINISHED = { option: "--unsetenv\0", operand: "NOTHING\0" };
+
 const covers = (held: Binding, wanted: Binding) =>
   held.port === wanted.port && (held.address === wanted.address || held.address === "0.0.0.0");
 
@@ -77,6 +83,7 @@ export class BubblewrapSandbox implements Sandbox {
     // A pipe that breaks means that the sandbox has gone, which its exit reports.
     for (const stream of [...this.#child.stdio, ...Object.values(this.#streams)]) stream?.on("error", () => {});
     (this.#child.stdio.at(5) as Writable | null)?.end(filter);
+    (this.#child.stdio[3] as Writable | null)?.write(UNFINISHED.option);
 
     this.#exited = new Promise((resolve) => {
       this.#child.on("error", () => resolve(125));
@@ -128,7 +135,7 @@ export class BubblewrapSandbox implements Sandbox {
     const info = json(this.#child.stdio[4] as Readable).catch(() => undefined) as Promise<
       { "child-pid": number } | undefined
     >;
-    (this.#child.stdio[3] as Writable).end(`${args.join("\0")}\0`);
+    (this.#child.stdio[3] as Writable).end(`${UNFINISHED.operand}${args.join("\0")}\0`);
     const complaint = await this.#complaint;
     const init = complaint === undefined ? (await info)?.["child-pid"] : undefined;
     if (init === undefined) throw sandboxFailure(complaint ?? "bubblewrap did not say what it started");

@@ -20,18 +20,20 @@ function send(message: HelperMessage, handle?: SendHandle): Promise<unknown> {
   return new Promise((resolve) => process.send?.(message, handle, undefined, resolve));
 }
 
+// The daemon opens this process's namespaces and pipes, then hangs up. If it dies while a socket is on its way, Node tells
+// of no hang-up, so the sockets must not be what keeps this alive.
+process.on("disconnect", () => process.exit(0));
+
 for (const listener of bindings) {
   // reusePort lets a later wildcard listener stand beside one for a single address.
   const server = createServer().listen({ host: listener.address, port: listener.port, reusePort: true, backlog: 4096 });
   await once(server, "listening");
-  await send({ listener }, server);
+  await send({ listener }, server.unref());
   server.close();
 }
 if (nameServer) {
   const socket = createSocket("udp4").bind(53, nameServer);
   await once(socket, "listening");
-  await send({ names: true }, socket);
+  await send({ names: true }, socket.unref());
 }
-// The daemon opens this process's namespaces and pipes, then hangs up.
-process.on("disconnect", () => process.exit(0));
 await send({ pid: process.pid });

@@ -65,9 +65,13 @@ test("a session that changed nothing leaves no record, folder, process or descri
 test("promise 8: a killed daemon takes its sandboxes with it, says so, and loses no work", async () => {
   const user = await withProject();
   const running = await startWorking(user, "cut", "echo a > a; git add a; git commit -qm 'Add a'; echo b > b");
+  // By then one spare sandbox is waiting, and the next is being made.
+  const children = () => readFileSync(`/proc/${daemonOf(user)}/task/${daemonOf(user)}/children`, "utf8");
+  await expect.poll(() => children().trim().split(" ").length).toBeGreaterThan(2);
   process.kill(daemonOf(user), "SIGKILL");
   expect(await running.done).toMatchObject({ code: 125, stderr: expect.stringContaining("purser diff cut") });
   await expect.poll(() => processesRunning("sleep 7100")).toEqual([]);
+  await expect.poll(() => processesRunning(/bwrap|namespace-helper/)).toEqual([]);
 
   expect(await sessionStates(user)).toEqual({ cut: "interrupted" });
   expect((await user.purser(["logs", "cut"])).stdout).toBe("working\n");

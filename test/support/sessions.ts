@@ -20,11 +20,12 @@ export function sessionFolders(user: Developer): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
-/** The processes of this test file whose command line, with spaces between its words, is exactly this. */
-export function processesRunning(commandLine: string): number[] {
-  return processesWhere(
-    (pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim() === commandLine,
-  );
+/** The processes of this test file whose command line, with spaces between its words, is exactly this or matches. */
+export function processesRunning(commandLine: string | RegExp): number[] {
+  return processesWhere((pid) => {
+    const words = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim();
+    return typeof commandLine === "string" ? words === commandLine : commandLine.test(words);
+  });
 }
 
 /** The daemons that hold this developer's lock file open. */
