@@ -122,19 +122,18 @@ test("a session that cannot be told to stop loses its lease", async () => {
 
 test("a session's access ends even if its node only says that it has stopped or removed it, or never answers", async () => {
   const { store, hosts, session, addNode, start } = await server();
-  const answer = Promise.withResolvers();
-  await addNode("far", 3, {
-    stop: async (id) => (id === "ignored" ? answer.promise : undefined),
-    remove: async () => {},
-  });
+  const answer = async (id) => (id === "ignored" ? new Promise(() => {}) : undefined);
+  await addNode("far", 3, { stop: answer, remove: answer });
   await hosts.stop((await start("claimed")).id);
   expect((await session("claimed")).state).toBe("interrupted");
 
-  const stopping = hosts.stop((await start("ignored")).id);
-  await vi.waitFor(async () => expect(await store.events.after(1)).toHaveLength(1), 20_000);
+  const ignored = await start("ignored");
+  expect(await hosts.stop(ignored.id)).toEqual({ unanswered: true });
+  expect(await store.events.after(1)).toHaveLength(1);
+  await expect(hosts.remove(ignored, false)).rejects.toThrow("has not answered");
   expect((await session("ignored")).state).toBe("interrupted");
-  answer.resolve(undefined);
-  await stopping;
+  await hosts.remove(ignored, true);
+  expect(await session("ignored")).toBeUndefined();
 
   await hosts.remove(await start("kept"), true);
   expect(await session("kept")).toBeUndefined();

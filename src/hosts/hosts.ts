@@ -11,7 +11,7 @@ import { checked } from "./checked.ts";
 import type { Glance, Host, Live } from "./host.ts";
 import type { NodeHalf } from "./node-half.ts";
 import { Placer } from "./placer.ts";
-import { isCutOff } from "./problems.ts";
+import { isCutOff, notAnswering } from "./problems.ts";
 
 /** A node whose link is dying must not hold up what concerns all of them. */
 const PATIENCE_MS = 2000;
@@ -138,7 +138,7 @@ export class Hosts {
     const earlier = this.#missed.get(node);
     const missed = earlier?.seenAt === found.seenAt ? earlier : { seenAt: found.seenAt, since: Date.now() };
     this.#missed.set(node, missed);
-    return Date.now() - missed.since >= LOOKS_BEFORE_LOST * this.lookEveryMs;
+    return Date.now() - missed.since >= this.#longestWaitMs;
   }
 
   /** A session that is running, with its host. */
@@ -156,34 +156,37 @@ export class Hosts {
    * Ends a session and keeps its work. If its node cannot be told, does not answer or only says that it has, the session is
    * ended in the store, so that it gets no more leases or tokens.
    */
-  async stop(id: string): Promise<Ending | undefined> {
+  async stop(id: string): Promise<{ ending?: Ending; unanswered?: true }> {
     const { control, store } = this.#parts;
     const record = (await this.own.host.live(id)) ? undefined : await control.session(id);
-    if (!record || record.node === this.own.node) return this.own.host.stop(id);
-    const cut = async () => {
-      if (record.state !== "running" || (await control.session(id))?.state !== "running") return;
-      await store.sessions.end(id, "interrupted", null);
-      await store.events.announce(record.owner, null);
-    };
-    const overdue = setTimeout(() => cut().catch(this.#parts.complain), LOOKS_BEFORE_LOST * this.lookEveryMs);
+    if (!record || record.node === this.own.node) return { ending: await this.own.host.stop(id) };
     try {
-      return await (await this.of(record)).stop(id);
+      const stopping = this.of(record).then(async (host) => ({ ending: await host.stop(id) }));
+      return (await within(this.#longestWaitMs, stopping)) ?? { unanswered: true };
     } catch (error) {
-      if (isCutOff(error)) return undefined;
+      if (isCutOff(error)) return record.state === "running" ? { unanswered: true } : {};
       throw error;
     } finally {
-      clearTimeout(overdue);
-      await cut();
+      if (record.state === "running" && (await control.session(id))?.state === "running") {
+        await store.sessions.end(id, "interrupted", null);
+        await store.events.announce(record.owner, null);
+      }
     }
   }
 
-  /** By force, a session whose node is lost is forgotten. Its files stay on that node. */
+  /** By force, a session whose node is lost or does not answer is forgotten. Its files may stay on that node. */
   async remove(record: SessionRecord, force: boolean): Promise<void> {
+    if (record.node === this.own.node) return this.own.host.remove(record.id, force);
     const node = force && !(await this.reachable(record)) && (await this.#node(record.node));
     const isLost = node === undefined || (node && presenceOf(node) === "lost");
-    if (!isLost) await (await this.of(record)).remove(record.id, force);
+    const removing = async () => (await this.of(record)).remove(record.id, force).then(() => true);
+    if (!isLost && !(await within(this.#longestWaitMs, removing())) && !force) throw notAnswering(record.name);
     // A node that only said that it had removed it would keep its access.
-    if (record.node !== this.own.node) await this.#parts.control.forget(record.id);
+    await this.#parts.control.forget(record.id);
+  }
+
+  get #longestWaitMs(): number {
+    return LOOKS_BEFORE_LOST * this.lookEveryMs;
   }
 
   /** One for each session, whichever nodes they are on. */
@@ -269,9 +272,14 @@ export class Hosts {
     return checked(host, node, this.#parts.control, this.#parts.network);
   }
 
-  async #patiently<T>(asking: Promise<T>, ms: number): Promise<T | undefined> {
-    const answered = new AbortController();
-    const overdue = pause(ms, undefined, { signal: answered.signal }).catch(() => undefined);
-    return Promise.race([this.#unlessCutOff(asking), overdue]).finally(() => answered.abort());
+  #patiently<T>(asking: Promise<T>, ms: number): Promise<T | undefined> {
+    return within(ms, this.#unlessCutOff(asking));
   }
+}
+
+/** Undefined if it takes longer. */
+function within<T>(ms: number, asking: Promise<T>): Promise<T | undefined> {
+  const answered = new AbortController();
+  const overdue = pause(ms, undefined, { signal: answered.signal }).catch(() => undefined);
+  return Promise.race([asking, overdue]).finally(() => answered.abort());
 }

@@ -7,6 +7,14 @@ export const isCutOff = (error: unknown) => hasCode(error, "link-lost", "node-un
 
 export const cutOff = (message: string) => new Failure({ code: "node-unreachable", message, fix: "Try again." });
 
+export function notAnswering(name: string): Failure {
+  return new Failure({
+    code: "node-unreachable",
+    message: `The node that ${name} is on has not answered.`,
+    fix: `Try again shortly, or forget the session with purser rm --force ${name}.`,
+  });
+}
+
 export const isFull = (error: unknown) => hasCode(error, "node-full");
 
 export function nodeFull(capacity: number): Failure {

@@ -110,8 +110,15 @@ export class NodeStore {
     return (await this.#rows({ id, booked_boot: boot }))[0]?.booked ?? 0;
   }
 
-  async markBooked(id: string, boot: string, booked: number): Promise<void> {
-    await this.#update({ id }, { booked_boot: boot, booked });
+  /** False when the count had got that far already. */
+  async markBooked(id: string, boot: string, booked: number): Promise<boolean> {
+    const { numUpdatedRows } = await this.#db
+      .updateTable("nodes")
+      .set({ booked_boot: boot, booked })
+      .where("id", "=", id)
+      .where((where) => where("booked_boot", "is", null).or("booked_boot", "<>", boot).or("booked", "<", booked))
+      .executeTakeFirstOrThrow();
+    return numUpdatedRows === 1n;
   }
 
   /** Gives a node to its newest link. False when it has been removed. */

@@ -42,6 +42,14 @@ export type StoreLocation = { file: string } | { url: string };
 
 export type Store = Awaited<ReturnType<typeof openStore>>;
 
+/** Writes that would count twice if they were made twice. */
+export type Addition = (tables: {
+  audit: AuditLog;
+  dailyUsage: DailyUsageStore;
+  nodes: NodeStore;
+  usage: UsageStore;
+}) => Promise<void>;
+
 /** The workflow engine keeps tables of its own: in a second file, or in the same database. */
 export function locationsOf(env: Environment, dataFolder: string): { store: StoreLocation; runs: StoreLocation } {
   const url = env.PURSER_DATABASE_URL;
@@ -66,9 +74,18 @@ export async function openStore(location: StoreLocation) {
     await db.destroy();
     throw error;
   });
+  const audit = new AuditLog(db);
   return {
     approvals: new ApprovalStore(db),
-    audit: new AuditLog(db),
+    /** Commits all of `work` or none. It must use only the tables that it is given, or on SQLite it waits for itself. */
+    atomically: (work: Addition) =>
+      db.transaction().execute((within) =>
+        work({
+          audit: new AuditLog(within).on("appended", (entries) => audit.emit("appended", entries)),
+          ...{ dailyUsage: new DailyUsageStore(within), nodes: new NodeStore(within), usage: new UsageStore(within) },
+        }),
+      ),
+    audit,
     automations: new AutomationStore(db),
     branches: new BranchStore(db),
     census: () => takeCensus(db),

@@ -12,7 +12,9 @@ onEachDatabase((fresh) => {
     const database = await fresh();
     const stores = [await database.open(), await database.open()];
     await stores[0].nodes.addLaptop({ id: "node", name: "node", capacity: 1, owner: "developer" });
-    return (records, boot) => stores.map(({ nodes }) => bookInto(records, { nodes, node: "node", boot, explain }));
+    const serversFor = (records, boot) =>
+      stores.map((store) => bookInto(records, { store, node: "node", boot, explain }));
+    return Object.assign(serversFor, { store: stores[0] });
   }
 
   test("a node's records are stored once and in order, whatever is lost and whichever server takes them", async () => {
@@ -34,6 +36,23 @@ onEachDatabase((fresh) => {
       expect(stored).toEqual(ids);
     });
     await fc.assert(property, { seed: 11, numRuns: 3 });
+  });
+
+  test("what adds up is counted once, though a server fails half-way through it and two others then take it at once", async () => {
+    const serversFor = await twoServers();
+    let failures = 2;
+    const audit = async (target) => async (tables) => {
+      await tables.audit.append([
+        { time: 1, owner: "developer", action: "read", target, decision: "allow", reason: "" },
+      ]);
+      if (failures-- > 0) throw new Error("database or disk is full");
+    };
+    const servers = serversFor({ audit }, "boot");
+    const entries = ["a", "b"].map((target, index) => ({ number: index + 1, kind: "audit", args: [target] }));
+    await expect(servers[0](entries)).rejects.toThrow("full");
+    await Promise.all(servers.map((book) => book(entries)));
+    const { items } = await serversFor.store.audit.page({ owner: "developer", limit: 10 });
+    expect(items.map(({ target }) => target)).toEqual(["b", "a"]);
   });
 
   test("a record that cannot be stored is refused alone, and one that fails once is not", async () => {

@@ -8,8 +8,10 @@ export default command({
   operands: [1, 1],
   options: JSON_OPTION,
   async run({ json }, [name = ""]) {
-    const { ending } = await api("post /sessions/{name}/stop", { name });
+    const { ending, unanswered } = await api("post /sessions/{name}/stop", { name });
     if (json) printJson(ending ?? { name });
+    else if (unanswered)
+      note(`${name}'s node has not answered. Its access ends within a minute, and its work is kept there.`);
     else (ending ? describeEnding(ending) : [`${name} had already ended.`]).forEach(note);
   },
 });

@@ -153,7 +153,7 @@ export const sessionRoutes = {
     forSessions: true,
     remote: "member",
     input: named,
-    handle: async ({ name }, call) => ({ ending: await call.hosts.stop((await sessionNamed(call, name)).id) }),
+    handle: async ({ name }, call) => call.hosts.stop((await sessionNamed(call, name)).id),
   }),
 
   removeSession: route({

@@ -2,6 +2,8 @@ import type { Standing } from "../../agents/metering/account.ts";
 import type { Books } from "../../agents/metering/meter.ts";
 import { Failure } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
+import type { Addition, Store } from "../../store/open.ts";
+import type { UsageLine } from "../../store/usage.ts";
 import type { Accounts } from "./accounts.ts";
 import { monthlyStanding } from "./member-limits.ts";
 import { Models } from "./models.ts";
@@ -10,6 +12,17 @@ const LONGEST_TITLE = 60;
 
 const TITLING =
   "The user's message is a task that was given to a coding agent. Do not do it. Answer with only a title for it, of at most six words.";
+
+/** Counts a model call for a session, for those above it, and for its day. */
+export async function usageAddition(store: Store, lineage: string[], line: UsageLine): Promise<Addition> {
+  const [session] = await store.sessions.where({ id: lineage[0] ?? "" });
+  return async ({ usage, dailyUsage }) => {
+    await usage.add(lineage, line);
+    if (!session) return;
+    const { workbench, repositories } = session.grant;
+    await dailyUsage.add({ owner: session.owner, repository: workbench ?? repositories[0] }, line);
+  };
+}
 
 /** The control half's side of metering. `untitled` hears why a title could not be had, which stops nothing. */
 export function createBooks(accounts: Accounts, untitled: (failure: Failure) => void): Books {
@@ -32,15 +45,7 @@ export function createBooks(accounts: Accounts, untitled: (failure: Failure) => 
     },
     describe: ({ owner, network }, connection, model) =>
       new Models(accounts, owner, network).describe(connection, model),
-    async record(lineage, line) {
-      const [[session]] = await Promise.all([
-        store.sessions.where({ id: lineage[0] ?? "" }),
-        store.usage.add(lineage, line),
-      ]);
-      if (!session) return;
-      const { workbench, repositories } = session.grant;
-      await store.dailyUsage.add({ owner: session.owner, repository: workbench ?? repositories[0] }, line);
-    },
+    record: async (lineage, line) => store.atomically(await usageAddition(store, lineage, line)),
     spending: async (id) => (await store.usage.of({ id })).get(id),
 
     async prompted({ id, owner, network }, material) {

@@ -175,7 +175,12 @@ export class NodeLinks {
       };
       createApiServer(this.#api, this.#services, { principal, admit }).emit("connection", socket);
     };
-    const book = bookInto(recordsOf(this.#half, own), { nodes: accounts.store.nodes, node: node.id, boot, explain });
+    const book = bookInto(recordsOf(this.#half, own, accounts.store), {
+      store: accounts.store,
+      node: node.id,
+      boot,
+      explain,
+    });
     return { ask: explained(questionsOf(this.#half, node, own, permits)), ...explained({ book, converse }) };
   }
 }

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { auditEntry } from "../../broker/audit-entries.ts";
 import type { Failure } from "../../platform/failure.ts";
-import type { NodeStore } from "../../store/nodes.ts";
+import { isDiskFull } from "../../platform/full-disk.ts";
+import type { AuditEntry } from "../../store/audit.ts";
+import type { Addition, Store } from "../../store/open.ts";
+import { usageAddition } from "../control/books.ts";
 import * as sent from "./messages.ts";
 import type { OwnSessions } from "./own-sessions.ts";
 import { notAllowed } from "./permits.ts";
@@ -11,11 +14,16 @@ import type { ControlHalf } from "./questions.ts";
 /** A session, its three ancestors and a month. */
 const LONGEST_LINEAGE = 5;
 
+/** Each either does what is safe to repeat, or leaves its writes to be committed together with the entry's number. */
+type Bookings = {
+  [K in keyof Records]: (...args: Parameters<Records[K]>) => Promise<K extends "audit" | "record" ? Addition : void>;
+};
+
 /** What one node may have recorded, which is only ever about its own sessions. */
-export function recordsOf({ control, books, transcripts }: ControlHalf, own: OwnSessions): Records {
+export function recordsOf({ control, transcripts }: ControlHalf, own: OwnSessions, store: Store): Bookings {
   return {
     async audit(entries) {
-      const kept = [];
+      const kept: AuditEntry[] = [];
       for (const given of z.array(z.unknown()).parse(entries)) {
         // Refusing the batch for one entry would have it sent again for ever.
         const { data: entry } = sent.auditEntry.safeParse(given);
@@ -26,7 +34,7 @@ export function recordsOf({ control, books, transcripts }: ControlHalf, own: Own
         const time = Math.max(session.startedAt, Math.min(entry.time, Date.now()));
         kept.push({ ...auditEntry(session, action, target, verdict), time });
       }
-      await control.audit(kept);
+      return ({ audit }) => audit.append(kept);
     },
     async end(id, state, exitCode) {
       if (await own.find(id))
@@ -45,13 +53,13 @@ export function recordsOf({ control, books, transcripts }: ControlHalf, own: Own
         const isMonth = other.replace(/^\d{4}-\d\d /, "") === owner && other !== owner;
         if (!isMonth && (await own.find(other))?.family !== family) throw notAllowed("charge anybody else");
       }
-      await books.record([id, ...above], sent.usage.parse(line));
+      return usageAddition(store, [id, ...above], sent.usage.parse(line));
     },
   };
 }
 
 export interface Ledger {
-  nodes: Pick<NodeStore, "booked" | "markBooked">;
+  store: Pick<Store, "nodes" | "atomically">;
   node: string;
   boot: string;
   /** What the node is told of an entry that cannot be stored. */
@@ -59,20 +67,28 @@ export interface Ledger {
 }
 
 /** Takes each entry once, however often and through whichever server it is sent. */
-export function bookInto(records: Records, { nodes, node, boot, explain }: Ledger): Desk["book"] {
+export function bookInto(records: Bookings, { store, node, boot, explain }: Ledger): Desk["book"] {
   const kinds = Object.keys(records) as (keyof Records)[];
   const batch = z.array(z.object({ number: sent.count, kind: z.enum(kinds), args: z.array(z.unknown()) }));
   return async (entries) => {
-    let booked = await nodes.booked(node, boot);
+    const booked = await store.nodes.booked(node, boot);
     const refusals: (Failure | undefined)[] = [];
     for (const { number, kind, args } of batch.parse(entries)) {
-      const store = async (): Promise<undefined> => void (await Reflect.apply(records[kind], records, args));
-      // If the database is away this throws, and the entry comes again. Otherwise the fault may be the entry's own.
-      const again = () => nodes.markBooked(node, boot, booked).then(() => store().catch(explain));
-      refusals.push(number > booked ? await store().catch(again) : undefined);
-      if (number <= booked) continue;
-      booked = number;
-      await nodes.markBooked(node, boot, booked);
+      const take = async (): Promise<undefined> => {
+        const addition: Addition | undefined = await Reflect.apply(records[kind], records, args);
+        if (!addition) return void (await store.nodes.markBooked(node, boot, number));
+        await store.atomically(async (tables) => {
+          if (await tables.nodes.markBooked(node, boot, number)) await addition(tables);
+        });
+      };
+      const refuse = async (error: unknown) => {
+        // If the database is away or full this throws, and the entry comes again. Otherwise the fault is the entry's own.
+        if (isDiskFull(error)) throw error;
+        await store.nodes.markBooked(node, boot, number);
+        return explain(error);
+      };
+      const again = () => store.nodes.booked(node, boot).then(() => take().catch(refuse));
+      refusals.push(number > booked ? await take().catch(again) : undefined);
     }
     return refusals;
   };
