@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { withBoundedPipeline } from "../platform/pipelining.ts";
 
 export type RequestHandler = (request: IncomingMessage, response: ServerResponse, webSocket: boolean) => void;
 
@@ -9,10 +10,10 @@ const handlers = new WeakMap<Duplex, RequestHandler>();
 /** Never listens. It parses HTTP for every session, and a connection's handler is chosen when it is accepted. */
 const parser = createServer(
   { keepAliveTimeout: 0, requestTimeout: 0, maxHeaderSize: 64 * 1024, optimizeEmptyRequests: true },
-  (request, response) => {
+  withBoundedPipeline((request, response) => {
     response.sendDate = false;
     handlers.get(request.socket)?.(request, response, false);
-  },
+  }),
 );
 
 parser.on("upgrade", (request: IncomingMessage, socket: Socket, early: Buffer) => {

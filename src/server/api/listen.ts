@@ -7,6 +7,7 @@ import { z } from "zod";
 import type { Principal } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
 import { socketAddress } from "../../platform/local-socket.ts";
+import { withBoundedPipeline } from "../../platform/pipelining.ts";
 import { type Api, type Bindings, errorReplyFor } from "./app.ts";
 import { type Services, sessionNamed } from "./context.ts";
 import { ACTING_HEADER, API_ROOT, MOST_CONNECTIONS, rawReply } from "./protocol.ts";
@@ -46,9 +47,9 @@ export function createApiServer(
   // Without timeouts, Node keeps no timer for this server. Each session has one.
   const server = createServer(
     { requestTimeout: 0, headersTimeout: 0, connectionsCheckingInterval: 2 ** 31 - 1 },
-    (request, response) => {
+    withBoundedPipeline((request, response) => {
       if (!gate?.(request, response)) void handle(request, response);
-    },
+    }),
   );
   server.maxConnections = MOST_CONNECTIONS;
   acceptAttachments(server, services, identify);

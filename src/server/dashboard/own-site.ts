@@ -4,6 +4,7 @@ import { Hono } from "hono";
 import { LOCAL_PERSON } from "../../identity/principal.ts";
 import { Failure } from "../../platform/failure.ts";
 import { isFromAnotherUser } from "../../platform/peer-user.ts";
+import { withBoundedPipeline } from "../../platform/pipelining.ts";
 import { type Api, errorReply } from "../api/app.ts";
 import type { Services } from "../api/context.ts";
 import { acceptAttachments } from "../api/listen.ts";
@@ -56,7 +57,7 @@ export function ownSite(api: Api, services: Services): () => Server {
   }
 
   return () => {
-    const server = createServer(getRequestListener(createApp().fetch));
+    const server = createServer(withBoundedPipeline(getRequestListener(createApp().fetch)));
     acceptAttachments(server, services, async (request) => openerOf(request) && LOCAL_PERSON);
     return server;
   };

@@ -4,6 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { matchedRoutes } from "hono/route";
+import { withBoundedPipeline } from "../../platform/pipelining.ts";
 import type { Api } from "../api/app.ts";
 import type { Services } from "../api/context.ts";
 import { API_ROOT, DAEMON_LEAVING, type ErrorBody } from "../api/protocol.ts";
@@ -77,7 +78,11 @@ export async function openFront(services: Services, api: Api, serving: Serving, 
 
   if (serving.metrics) {
     const scraped = new Hono().get("/metrics", () => metrics.reply());
-    await listenOn(createServer(getRequestListener(scraped.fetch)), serving.metrics, "--metrics-listen");
+    await listenOn(
+      createServer(withBoundedPipeline(getRequestListener(scraped.fetch))),
+      serving.metrics,
+      "--metrics-listen",
+    );
   }
   return {
     app,

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Writable } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
+import { withBoundedPipeline } from "../../platform/pipelining.ts";
 import { isStoreFailure } from "../../store/failures.ts";
 import { type Api, errorReply, honoPath } from "../api/app.ts";
 import type { Services } from "../api/context.ts";
@@ -59,7 +60,7 @@ export async function serveTeam(
   await watchMembership(services);
   watchNodes(services);
   const link = await firstAdminLink(services);
-  server.removeAllListeners("request").on("request", getRequestListener(app.fetch));
+  server.removeAllListeners("request").on("request", withBoundedPipeline(getRequestListener(app.fetch)));
   const nodes = new NodeLinks(services, api);
   acceptAttachments(server, services, admit, (request) => nodes.claims(request));
   const news = [
