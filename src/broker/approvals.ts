@@ -16,6 +16,9 @@ const MOST_PENDING = 20;
 /** After it has lapsed, for whoever follows its link late. The audit keeps who said what. */
 const KEPT_MS = 7 * 24 * 60 * MINUTE_MS;
 
+/** How far the clocks of a team's servers may differ. */
+const SKEW_MS = MINUTE_MS;
+
 /** Another server may decide an approval, and only the store would know. */
 const RECHECK_MS = 2000;
 
@@ -128,7 +131,7 @@ export class Approvals extends EventEmitter<ApprovalEvents> {
 
   /** A lease is not used up, and is never passed on: it names no commit, so it is trust in one session. */
   async leaseOn({ owner, session }: Asker, effect: Effect): Promise<Approval | undefined> {
-    const rows = await this.#store.approvals.covering(owner, hashEffect(effect), this.#now());
+    const rows = await this.#given(owner, effect);
     const held = rows.find(({ family }) => family === session?.family);
     return held && this.#read(held);
   }
@@ -154,9 +157,19 @@ export class Approvals extends EventEmitter<ApprovalEvents> {
     });
   }
 
+  async #given(owner: string, effect: Effect): Promise<ApprovalRow[]> {
+    const { approvals } = this.#store;
+    const rows = await approvals.covering(owner, hashEffect(effect), this.#now());
+    const lapsed = rows.filter((row) => this.#read(row).state === "lapsed");
+    // Stored, or it would come back when the clock had caught up.
+    for (const { id, state, decided_by } of lapsed)
+      await approvals.decide(id, [state], { state, decided_by, expires_at: this.#now() }, this.#now());
+    return rows.filter((row) => !lapsed.includes(row));
+  }
+
   /** A session that ran one command has ended by the time of the answer. The same command in a new one inherits it. */
   async #covering({ owner, session }: Asker, effect: Effect): Promise<ApprovalRow[]> {
-    const rows = await this.#store.approvals.covering(owner, hashEffect(effect), this.#now());
+    const rows = await this.#given(owner, effect);
     const usable = rows.filter(({ family }) => family === (session?.family ?? ""));
     for (const row of session ? rows : []) {
       if (row.family === "" || usable.includes(row)) continue;
@@ -287,16 +300,20 @@ export class Approvals extends EventEmitter<ApprovalEvents> {
   #read({ id, family, digest, state, content, created_at: askedAt, expires_at: expiresAt }: ApprovalRow): Approval {
     const question = JSON.parse(content) as Question & { session: string | null };
     const action = [...new Set(question.effects.map((effect) => effect.action))].join(", ");
+    const { lastsMs = APPROVAL_LASTS_MS } = question;
+    const leftMs = expiresAt - this.#now();
+    // A yes with more time left than it was given has seen the clock set back, and nobody knows how old it is.
+    const hasLapsed = leftMs <= 0 || (state === "approved" && leftMs > lastsMs + SKEW_MS);
     return {
-      lastsMs: APPROVAL_LASTS_MS,
       ...question,
+      lastsMs,
       id,
       action,
       family,
       digest,
       askedAt,
       expiresAt,
-      state: state !== "denied" && expiresAt <= this.#now() ? "lapsed" : state,
+      state: state !== "denied" && hasLapsed ? "lapsed" : state,
     };
   }
 }

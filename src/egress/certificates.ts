@@ -43,7 +43,8 @@ async function issue(hosts: string[]): Promise<Interception> {
   const common = {
     // Clients look an authority up by name, so two in one bundle must not share it.
     issuer: `O=Purser, CN=Purser session authority ${crypto.randomUUID().slice(0, 8)}`,
-    notBefore: new Date(Date.now() - DAY_MS),
+    // A session cannot be given another, so it must outlast a clock that is put right in either direction.
+    notBefore: new Date(Date.now() - 365 * DAY_MS),
     notAfter: new Date(Date.now() + 365 * DAY_MS),
     signingAlgorithm: ALGORITHM,
     signingKey: authorityKeys.privateKey,

@@ -1,4 +1,4 @@
-import { type Selectable, sql } from "kysely";
+import { type ExpressionBuilder, type Selectable, sql } from "kysely";
 import type { Database, Tables } from "./schema.ts";
 
 export type InboxRow = Selectable<Tables["inbox"]>;
@@ -26,6 +26,9 @@ function chunks<T>(items: T[]): T[][] {
 }
 
 /** Accepted deliveries and the events in them, from their arrival until every subscriber has had them. */
+/** No lease or retry is put this far off, so one that is has seen the clock set back. */
+const FURTHEST_DUE_MS = 15 * 60_000;
+
 export class InboxStore {
   readonly #db: Database;
 
@@ -59,11 +62,13 @@ export class InboxStore {
 
   /** Leases the events that are due, oldest first. Each goes to one of all who ask, on any server. */
   async claim(node: string, now: number, until: number, limit: number): Promise<InboxRow[]> {
+    const isDue = (where: ExpressionBuilder<Tables, "inbox">) =>
+      where("due_at", "<=", now).or("due_at", ">", now + FURTHEST_DUE_MS);
     const due = this.#db
       .selectFrom("inbox")
       .select("sequence")
       .where("state", "=", "pending")
-      .where("due_at", "<=", now)
+      .where(isDue)
       .orderBy("due_at")
       .orderBy("sequence")
       .limit(limit);
@@ -71,7 +76,7 @@ export class InboxStore {
       .updateTable("inbox")
       .set({ node, due_at: until })
       .where("sequence", "in", due)
-      .where("due_at", "<=", now)
+      .where(isDue)
       .returningAll()
       .execute();
     return claimed.sort((one, other) => one.sequence - other.sequence);

@@ -30,6 +30,17 @@ onEachDatabase((fresh) => {
     expect(spent.filter(Boolean)).toHaveLength(1);
   });
 
+  test("a yes does not outlast a clock that is set back, nor come back with it", async () => {
+    const { here, clock, given } = await twoServers();
+    const { id } = await given({ owner }, about(EFFECT));
+    clock.now -= MINUTE_MS / 2;
+    expect(await here.covers({ owner }, EFFECT)).toBe(true);
+    for (const jump of [-180 * MINUTE_MS, 180 * MINUTE_MS]) {
+      clock.now += jump;
+      expect([await here.covers({ owner }, EFFECT), (await here.find(owner, id)).state]).toEqual([false, "lapsed"]);
+    }
+  });
+
   test("promise 5: a change to any field, or to who asks, is not covered", async () => {
     const { here, given } = await twoServers();
     await given({ owner }, about(EFFECT));

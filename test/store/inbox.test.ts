@@ -85,7 +85,7 @@ onEachDatabase((fresh) => {
     const dead = await serverOn(database, "one", {});
     const texts = Array.from({ length: 300 }, (_, index) => `${index}`);
     await Promise.all(texts.map((key) => dead.inbox.accept("chat", message(key, `thread ${key % 30}`))));
-    const held = await dead.store.inbox.claim("one", Date.now(), Date.now() + 3_600_000, 10);
+    const held = await dead.store.inbox.claim("one", Date.now(), Date.now() + 600_000, 10);
 
     const heard = [];
     const next = await serverOn(database, "one", { note: async (event) => heard.push(event) });
@@ -95,6 +95,14 @@ onEachDatabase((fresh) => {
     const first = heard.filter(({ thread }) => thread === "thread 0");
     expect(first.map(({ text }) => text)).toEqual(texts.filter((key) => key % 30 === 0));
     expect(first[0].key).toBe(held[0].key);
+  });
+
+  test("an event that was put off does not wait for a clock that has been set back", async () => {
+    const { inbox, store } = await serverOn(await fresh(), "one", {});
+    await inbox.accept("chat", message("a", "thread"));
+    const claimed = async (now) => (await store.inbox.claim("one", now, now + 60_000, 10)).length;
+    const now = Date.now();
+    expect([await claimed(now), await claimed(now - 60_000), await claimed(now - 3_600_000)]).toEqual([1, 0, 1]);
   });
 
   test("old rows go, unless they still wait for a subscriber", async () => {

@@ -63,7 +63,8 @@ async function lostAuthority(
   { approvals, authority, actor }: WaitingParts,
   ms: number,
 ): Promise<Problem | undefined> {
-  if (approval && (await approvals.find(actor.owner, approval)).state === "denied") {
+  const state = approval && (await approvals.find(actor.owner, approval)).state;
+  if (state === "denied") {
     return {
       code: "approval-denied",
       message: `Approval ${approval} was taken back, so nothing was merged.`,
@@ -85,7 +86,7 @@ async function lostAuthority(
       fix: "Repeat the command.",
     };
   }
-  if (Date.now() + ms < deadline) return undefined;
+  if (state !== "lapsed" && Date.now() + ms < deadline) return undefined;
   return {
     code: "approval-lapsed",
     message: "The approval does not last until the change is ready and quiet.",

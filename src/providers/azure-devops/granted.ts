@@ -71,7 +71,7 @@ export class GrantedRepositories {
 
   async #checked(grant: RepositoryGrant, context: ClassifyContext, use: Use): Promise<Pin> {
     const pin = this.#pin(grant, context);
-    if (use === "read" && Date.now() - pin.checkedAt <= TRUSTED_FOR_MS) return pin;
+    if (use === "read" && Math.abs(Date.now() - pin.checkedAt) <= TRUSTED_FOR_MS) return pin;
     pin.checking ??= readRepository(context.client, placeOf(this.#connection, grant.path))
       .then((record) => void Object.assign(pin, { id: pin.id ?? record?.id, record, checkedAt: Date.now() }))
       .finally(() => {

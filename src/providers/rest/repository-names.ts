@@ -81,7 +81,7 @@ export class RepositoryNames {
     if (!grant) return this.#resolveNewName(path, context, use);
 
     const pin = this.#pin(grant, context);
-    const age = this.#now() - pin.checkedAt;
+    const age = Math.abs(this.#now() - pin.checkedAt);
     const accept = () => {
       if (pin.replaced) throw replaced(path);
       pin.used = true;
@@ -145,7 +145,7 @@ export class RepositoryNames {
   async review(context: ClassifyContext): Promise<void> {
     const due = context.repositories.filter((grant) => {
       const pin = this.#pin(grant, context);
-      return pin.used || this.#now() - pin.checkedAt > TRUSTED_FOR_MS;
+      return pin.used || Math.abs(this.#now() - pin.checkedAt) > TRUSTED_FOR_MS;
     });
     await Promise.allSettled(due.map((grant) => this.#check(grant, context)));
   }
@@ -155,7 +155,7 @@ export class RepositoryNames {
     const names = new Map<string, string>();
     for (const grant of context.repositories) {
       const { record, replaced, checkedAt } = this.#pin(grant, context);
-      const recent = this.#now() - checkedAt <= TRUSTED_FOR_MS;
+      const recent = Math.abs(this.#now() - checkedAt) <= TRUSTED_FOR_MS;
       if (record && recent && !names.has(record.full_name)) names.set(record.full_name, grant.path);
       if (!replaced) names.set(grant.path, grant.path);
     }

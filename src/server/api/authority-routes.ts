@@ -97,7 +97,11 @@ export const authorityRoutes = {
     remote: "member",
     input: z.object({ token: z.string() }),
     async handle({ token }, { broker }) {
-      for (const until = Date.now() + LONG_POLL_MS; Date.now() < until; await pause(ENROLMENT_RECHECK_MS)) {
+      for (
+        const until = performance.now() + LONG_POLL_MS;
+        performance.now() < until;
+        await pause(ENROLMENT_RECHECK_MS)
+      ) {
         const state = await broker.enrolments.stateOf(token);
         if (state === "added") return { added: true };
         if (state === "void") throw linkIsVoid();

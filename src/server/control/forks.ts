@@ -30,7 +30,7 @@ export async function withForkParent(
     return facts?.parent;
   };
   const known = await accounts.store.repositories.find(owner, workbench);
-  if (known && Date.now() - known.checkedAt > BELIEVED_FOR_MS) ask().catch(() => {});
+  if (known && Math.abs(Date.now() - known.checkedAt) > BELIEVED_FOR_MS) ask().catch(() => {});
   try {
     const path = known ? known.parent : await Promise.race([ask(), pause(PATIENCE_MS, false as const, { ref: false })]);
     if (path === false) {

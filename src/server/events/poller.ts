@@ -14,6 +14,9 @@ import { forgeFor } from "./reach.ts";
  */
 const OVERLAP_MS = 5 * 60 * 1000;
 
+/** A smaller difference is within the overlap. */
+const CLOCKS_AGREE_MS = OVERLAP_MS / 2;
+
 /** A repository with a hook is polled only for what was lost. */
 const SLOWER_WITH_A_HOOK = 5;
 
@@ -68,21 +71,18 @@ export class Poller {
 
   /** Notes how a repository stands, and raises no event. Gives the time from which the next poll goes on. */
   async takeStock(keeper: Keeper, key: HookKey): Promise<number> {
-    const began = Date.now();
-    await this.#look(keeper, key, began, undefined);
-    return began;
+    return (await this.#look(keeper, key, undefined)).reached;
   }
 
   /** Gives the number of new events, or the reason that there are none, which is also kept for `purser webhook`. */
   async poll(row: HookRow): Promise<{ found: number; problem: string | null }> {
     const { accounts, complain } = this.#parts;
-    const began = Date.now();
     const network = this.#networkOf(row);
     let problem = UNREADABLE;
     try {
       if (network) {
-        const found = await this.#look({ owner: row.owner, network }, row, began, row.polled_at ?? undefined);
-        await accounts.store.hooks.notePoll(row, { polled_at: began, problem: null });
+        const { found, reached } = await this.#look({ owner: row.owner, network }, row, row.polled_at ?? undefined);
+        await accounts.store.hooks.notePoll(row, { polled_at: reached, problem: null });
         return { found, problem: null };
       }
     } catch (error) {
@@ -93,13 +93,22 @@ export class Poller {
     return { found: 0, problem };
   }
 
-  async #look(keeper: Keeper, key: HookKey, began: number, last: number | undefined): Promise<number> {
+  async #look(keeper: Keeper, key: HookKey, last: number | undefined): Promise<{ found: number; reached: number }> {
+    const began = Date.now();
     const { accounts, events: inbox } = this.#parts;
     const { client, events } = await forgeFor(accounts, keeper, key);
     const since = (Math.floor(Math.min(last ?? began, began) / OVERLAP_MS) - 1) * OVERLAP_MS;
     const poll = { since, began, first: last === undefined };
-    const sightings = await events.poll(this.#conditional(client, keeper.owner), key.repository, poll);
-    return (await inbox.accept(key.connection, { via: "poll", sightings, poll })).events.length;
+    // The forge compares `since` with its own times, so a clock here that is ahead of it would skip all that happens.
+    let reached = began;
+    const timed: ForgeClient = async (call) => {
+      const reply = await client(call);
+      const there = Date.parse(String(reply.headers.date));
+      if (there < reached - CLOCKS_AGREE_MS) reached = there;
+      return reply;
+    };
+    const sightings = await events.poll(this.#conditional(timed, keeper.owner), key.repository, poll);
+    return { found: (await inbox.accept(key.connection, { via: "poll", sightings, poll })).events.length, reached };
   }
 
   /** GitHub does not count "not modified" against a rate limit. */
@@ -120,10 +129,13 @@ export class Poller {
     const { accounts, complain } = this.#parts;
     const nameOf = ({ connection, repository }: HookKey) => `${connection}/${repository}`;
     const waiting = (await this.polled()).filter((row) => !this.#underWay.has(nameOf(row)));
-    for (const row of waiting.sort((one, other) => one.poll_at - other.poll_at)) {
+    // One that is further off than any was ever put has seen the clock set back.
+    const furthest = Date.now() + 2 * this.intervalMs(true);
+    const dueAt = ({ poll_at }: { poll_at: number }) => (poll_at > furthest ? 0 : poll_at);
+    for (const row of waiting.sort((one, other) => dueAt(one) - dueAt(other))) {
       // Each poll that ends rings again.
       if (this.#underWay.size >= POLLS_AT_ONCE) return undefined;
-      if (row.poll_at > Date.now()) return row.poll_at;
+      if (dueAt(row) > Date.now()) return row.poll_at;
       if (!(await accounts.store.hooks.claimPoll(row, Date.now() + this.intervalMs(row.url !== null)))) return 0;
       this.#underWay.add(nameOf(row));
       this.poll(row)

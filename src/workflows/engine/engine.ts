@@ -42,6 +42,9 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** A timer can fire a moment before the clock agrees that it is time. */
 const TIMER_SLACK_MS = 2;
 
+/** More than a clock is ever slewed by. */
+const SET_BACK_MS = 10_000;
+
 /** Workflows' failures never reach the engine. What does is trouble with a database, which ends no run. */
 const KEEP_TRYING = { maximumAttempts: 0, maximumInterval: "10s" } as const;
 
@@ -66,6 +69,8 @@ export class Engine {
   readonly #held = new Map<string, string>();
   /** By the same id, from before a claim is asked for until the engine has let go. */
   readonly #workers = new Map<string, Worker>();
+  /** What each execution that is about to pause will listen to. */
+  readonly #topics = new Map<string, string>();
   #claiming: Promise<void> | undefined;
   #again = false;
   #lastExtended = Date.now();
@@ -153,7 +158,7 @@ export class Engine {
   async #claimAll(): Promise<void> {
     this.#again = false;
     // After a laptop has slept, its own leases have lapsed, and it would take its running steps from itself.
-    if (Date.now() - this.#lastExtended > EXTEND_EVERY_MS) {
+    if (Math.abs(Date.now() - this.#lastExtended) > EXTEND_EVERY_MS) {
       this.#lastExtended = Date.now();
       for (const [workerId, workflowRunId] of this.#held)
         await this.#backend
@@ -185,7 +190,10 @@ export class Engine {
         await this.#execute({
           ...{ id, leg, execution: execution.id, history: await this.#historyOf(execution) },
           record: (name, work) => step.run({ name, retryPolicy: KEEP_TRYING }, work),
-          pause: (name, signal, timeout) => step.waitForSignal({ name, signal, timeout }),
+          pause: (name, signal, timeout) => {
+            this.#topics.set(execution.id, signal);
+            return step.waitForSignal({ name, signal, timeout }).then(() => this.#topics.delete(execution.id));
+          },
         });
       } catch (error) {
         // Whoever comes next need not wait as after a failure.
@@ -213,9 +221,13 @@ export class Engine {
 
   #setAlarm({ id, availableAt }: WorkflowRun): void {
     clearTimeout(this.#alarms.get(id));
+    const topic = this.#topics.get(id);
+    this.#topics.delete(id);
     if (!availableAt) return void this.#alarms.delete(id);
     const ring = () => {
       this.#alarms.delete(id);
+      // The time has passed and the clock has been set back. A wait would not look again until that had caught up.
+      if (topic && availableAt.getTime() - Date.now() > SET_BACK_MS) this.wake(topic).catch(this.#complain);
       this.claim();
     };
     const delay = Math.max(0, availableAt.getTime() - Date.now()) + TIMER_SLACK_MS;

@@ -24,7 +24,7 @@ export async function awaitApproval(run: Delivery, id: string): Promise<boolean>
 
 /** A confirmation lapses as any approval does. Call it in a step. */
 export function isFreshlyConfirmed({ task: { confirmedAt } }: Delivery): boolean {
-  return confirmedAt !== undefined && Date.now() - confirmedAt < APPROVAL_LASTS_MS;
+  return confirmedAt !== undefined && Math.abs(Date.now() - confirmedAt) < APPROVAL_LASTS_MS;
 }
 
 /**
