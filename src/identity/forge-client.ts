@@ -3,12 +3,27 @@ import { storageReach, unreachable } from "../platform/dial.ts";
 import { Failure, messageOf } from "../platform/failure.ts";
 import type { Upstream } from "../platform/upstream.ts";
 import { unclearAnswer } from "../providers/forge-calls.ts";
+import { isRateLimited } from "../providers/rate-limits.ts";
 import type { Connection, ForgeCall, ForgeClient, ForgeReply, HeaderMap, Provider, Secret } from "../roles/provider.ts";
+import { SpentQuotas } from "./spent-quotas.ts";
 import { forTenant, rejectionAt, tenantOfRequest } from "./tenants.ts";
 
 export const CALL_TIMEOUT_MS = 20_000;
 
 const REPLY_LIMIT = 64 * 1024 * 1024;
+
+const spentQuotas = new SpentQuotas();
+
+/** The host was silent, or trickled its answer. */
+export class TooSlow extends Failure {
+  constructor(host: string) {
+    super({
+      code: "unreachable",
+      message: `${host} did not finish answering within ${CALL_TIMEOUT_MS / 1000} s.`,
+      fix: "Check its status and your network, then try again.",
+    });
+  }
+}
 
 /** A provider, and the way to its hosts. */
 export interface Link {
@@ -47,6 +62,8 @@ async function send(
   const { host, origin, pathname, search } = new URL(call.url);
   const own = provider.hosts.includes(host);
   if (origin !== `https://${host}` || !(own || call.storage)) throw new Error(`${origin} is not this provider's`);
+  const refusal = spentQuotas.refusalOf(call, secret);
+  if (refusal) return refusal;
   try {
     const reply = await upstream.pool(own ? "named" : await storageReach(connection.id)).request({
       origin,
@@ -75,8 +92,14 @@ async function send(
       if (size > REPLY_LIMIT) throw unclearAnswer(call, "more than 64 MB");
       chunks.push(chunk);
     }
-    return { status: reply.statusCode, headers: reply.headers, body: Buffer.concat(chunks) };
+    const answer = { status: reply.statusCode, headers: reply.headers, body: Buffer.concat(chunks) };
+    if (!isRateLimited(answer)) return answer;
+    // Left as a 403, it would be taken for something that this account may not see.
+    answer.status = 429;
+    spentQuotas.note(call, secret, answer);
+    return answer;
   } catch (error) {
+    if (!call.stream && error instanceof Error && error.name === "TimeoutError") throw new TooSlow(host);
     throw error instanceof Failure ? error : unreachable(endpointOf(host), messageOf(error));
   }
 }

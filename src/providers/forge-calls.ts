@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { Failure, type Problem } from "../platform/failure.ts";
 import type { ForgeCall, ForgeClient, ForgeReply } from "../roles/provider.ts";
+import { isRateLimited, whenToTryAgain } from "./rate-limits.ts";
 
 export function credentialRejected(connection: string): Problem {
   return {
@@ -27,6 +28,13 @@ export function unclearAnswer(call: ForgeCall, what: string): Failure {
   });
 }
 
+export function unexpectedStatus(call: ForgeCall, reply: ForgeReply): Failure {
+  const failure = unclearAnswer(call, `status ${reply.status}`);
+  if (!isRateLimited(reply)) return failure;
+  const message = `${new URL(call.url).host} is limiting requests.`;
+  return new Failure({ ...failure.problem, message, fix: whenToTryAgain(reply) });
+}
+
 /** Some servers put a byte order mark first. */
 export function parseJson(body: Buffer): unknown {
   return JSON.parse(body.toString().replace(/^\uFEFF/, ""));
@@ -44,7 +52,7 @@ export function parseJsonReply<T>(call: ForgeCall, reply: ForgeReply, schema: z.
 export async function readJson<T>(client: ForgeClient, call: ForgeCall, schema: z.ZodType<T>): Promise<T | undefined> {
   const reply = await readFollowingMoves(client, call);
   if (reply.status === 404) return undefined;
-  if (reply.status < 200 || reply.status > 299) throw unclearAnswer(call, `status ${reply.status}`);
+  if (reply.status < 200 || reply.status > 299) throw unexpectedStatus(call, reply);
   return parseJsonReply(call, reply, schema);
 }
 

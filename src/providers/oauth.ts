@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Tokens } from "../roles/app-host.ts";
 import type { OAuthClient } from "../roles/people-host.ts";
 import type { ForgeClient } from "../roles/provider.ts";
-import { parseJsonReply, unclearAnswer } from "./forge-calls.ts";
+import { parseJsonReply, unexpectedStatus } from "./forge-calls.ts";
 
 /** The status is no guide: GitHub reports most errors with 200, and GitLab with 400 or 401. */
 const oauthError = z.object({ error: z.string(), interval: z.number().optional() });
@@ -23,7 +23,7 @@ export async function postForm<T>(
   const headers = { accept: "application/json", "content-type": "application/x-www-form-urlencoded" };
   const call = { method: "POST", url, headers, body: new URLSearchParams(fields).toString(), anonymous: true };
   const reply = await client(call);
-  if (reply.status >= 500 || reply.status === 429) throw unclearAnswer(call, `status ${reply.status}`);
+  if (reply.status >= 500 || reply.status === 429) throw unexpectedStatus(call, reply);
   // A 404 during a renewal may be a proxy's, and is no reason to give up the sign-in.
   const missing = reply.status === 404 && !fields.refresh_token && Buffer.from('{"error":"Not Found"}');
   return parseJsonReply(call, { ...reply, body: missing || reply.body }, z.union([schema, oauthError]));

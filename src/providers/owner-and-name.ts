@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { BranchStanding, RepositoryFacts } from "../policy/branches.ts";
 import type { Forge } from "../roles/forge.ts";
 import type { ForgeClient } from "../roles/provider.ts";
-import { encodePath, parseJsonReply, readJson, repositoryNotFound, unclearAnswer } from "./forge-calls.ts";
+import { encodePath, parseJsonReply, readJson, repositoryNotFound, unexpectedStatus } from "./forge-calls.ts";
 import { isSelf } from "./meaning.ts";
 
 // What GitHub and Gitea have in common: a repository is `owner/name` in any letter case, and is described alike.
@@ -70,6 +70,6 @@ export async function signedInUser(client: ForgeClient, apiUrl: string): Promise
   const reply = await client(call);
   // A token may be good for repositories, yet not allowed to ask whose it is.
   if (reply.status === 403 && /required scope|not accessible by/.test(reply.body.toString())) return {};
-  if (reply.status !== 200) throw unclearAnswer(call, `status ${reply.status}`);
+  if (reply.status !== 200) throw unexpectedStatus(call, reply);
   return parseJsonReply(call, reply, z.object({ login: z.string() }));
 }

@@ -6,6 +6,7 @@ import { ForgeFailure, type Numbered, type Persistence } from "../../roles/forge
 import { refOf } from "../../roles/numbering.ts";
 import type { ForgeCall, ForgeReply } from "../../roles/provider.ts";
 import { parseJson, unclearAnswer } from "../forge-calls.ts";
+import { isRateLimited, whenToTryAgain } from "../rate-limits.ts";
 
 /** Refusals that a forge takes back by itself, once it has caught up with a push. */
 const CATCHING_UP = /try again later|base branch was modified|merge push out of date/i;
@@ -50,17 +51,16 @@ export function unreadable(call: ForgeCall, what = "something that Purser cannot
 
 /** For a reply whose status is not a success. */
 export function replyFailure(call: ForgeCall, reply: ForgeReply): ForgeFailure {
-  const { status, headers } = reply;
+  const { status } = reply;
   const words = wordsOf(reply);
-  const limited = headers["retry-after"] || headers["x-ratelimit-remaining"] === "0" || /rate limit/i.test(words);
-  if (status === 429 || (status === 403 && limited)) return rateLimited(call, words);
+  if (isRateLimited(reply)) return rateLimited(call, reply, words);
   if (status >= 500 || status === 408) return unreadable(call, `status ${status} (${words})`);
   return refusal(call, words, status === 404 || status === 410 ? "forge-not-found" : "forge-refused");
 }
 
-export function rateLimited(call: ForgeCall, words: string): ForgeFailure {
+export function rateLimited(call: ForgeCall, reply: ForgeReply, words: string): ForgeFailure {
   const message = `${new URL(call.url).host} is limiting requests: ${quote(words)}`;
-  return new ForgeFailure({ code: "rate-limited", message, fix: "Try again once the limit has reset." }, "passing");
+  return new ForgeFailure({ code: "rate-limited", message, fix: whenToTryAgain(reply) }, "passing");
 }
 
 export function refusal(call: ForgeCall, words: string, code = "forge-refused"): ForgeFailure {

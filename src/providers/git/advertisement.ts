@@ -2,7 +2,7 @@ import { FLUSH, lineOf, packet, readSection } from "../../git/pkt-line.ts";
 import { branchOf, type RepositoryFacts } from "../../policy/branches.ts";
 import type { Connection, ForgeClient } from "../../roles/provider.ts";
 import { webUrlOf } from "../base-path.ts";
-import { encodePath, readFollowingMoves, repositoryNotFound, unclearAnswer } from "../forge-calls.ts";
+import { encodePath, readFollowingMoves, repositoryNotFound, unclearAnswer, unexpectedStatus } from "../forge-calls.ts";
 
 const VERSION_2 = { "git-protocol": "version=2" };
 
@@ -63,7 +63,7 @@ async function listHead(client: ForgeClient, { url, lines }: Advertisement): Pro
     ]),
   };
   const reply = await readFollowingMoves(client, call);
-  if (reply.status !== 200) throw unclearAnswer(call, `status ${reply.status}`);
+  if (reply.status !== 200) throw unexpectedStatus(call, reply);
   return readSection(reply.body)
     ?.payloads.map(lineOf)
     .find((line) => line.split(" ")[1] === "HEAD");

@@ -3,7 +3,7 @@ import { Failure } from "../../platform/failure.ts";
 import type { DeviceFlow } from "../../roles/app-host.ts";
 import type { ForgeClient } from "../../roles/provider.ts";
 import { createDeviceFlow } from "../device-flow.ts";
-import { parseJsonReply, unclearAnswer } from "../forge-calls.ts";
+import { parseJsonReply, unexpectedStatus } from "../forge-calls.ts";
 import { manifest } from "./manifest.ts";
 import type { Site } from "./site.ts";
 
@@ -17,7 +17,7 @@ export async function signedInUser(client: ForgeClient, site: Site): Promise<{ l
       fix: `Make one with the api scope, or read_api to only read, at ${site.webUrl}${manifest.tokenPath}`,
     });
   }
-  if (reply.status !== 200) throw unclearAnswer(call, `status ${reply.status}`);
+  if (reply.status !== 200) throw unexpectedStatus(call, reply);
   return { login: parseJsonReply(call, reply, z.object({ username: z.string() })).username };
 }
 

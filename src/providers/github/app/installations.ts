@@ -4,7 +4,7 @@ import { z } from "zod";
 import { Failure } from "../../../platform/failure.ts";
 import type { App, Tokens } from "../../../roles/app-host.ts";
 import type { ForgeCall, ForgeClient } from "../../../roles/provider.ts";
-import { basicAuthorization, parseJsonReply, readJson, unclearAnswer } from "../../forge-calls.ts";
+import { basicAuthorization, parseJsonReply, readJson, unexpectedStatus } from "../../forge-calls.ts";
 import type { Site } from "../site.ts";
 
 const PAGE_SIZE = 100;
@@ -71,7 +71,7 @@ export async function narrow(
     { access_token: token, target: ownerOf(group[0] ?? ""), repositories: group.map(nameOf) },
   );
   const reply = await client(call);
-  if (reply.status >= 500) throw unclearAnswer(call, `status ${reply.status}`);
+  if (reply.status >= 500) throw unexpectedStatus(call, reply);
   return reply.status === 200 ? tokensOf(parseJsonReply(call, reply, issued)) : undefined;
 }
 
@@ -108,7 +108,7 @@ export async function actAsApp(
       fix: `Install it at ${installUrl(site, app)}`,
     });
   }
-  if (reply.status !== 201) throw unclearAnswer(call, `status ${reply.status}`);
+  if (reply.status !== 201) throw unexpectedStatus(call, reply);
   return { ...tokensOf(parseJsonReply(call, reply, issued)), login: loginOf(app) };
 }
 

@@ -39,7 +39,8 @@ export async function sendOperation(
     onlyReads,
   });
   const { data, errors } = resultOf(exchange, Answer);
-  if (errors.some(({ type }) => type?.startsWith("RATE_LIMIT"))) throw rateLimited(exchange.call, wordsOf(errors));
+  if (errors.some(({ type }) => type?.startsWith("RATE_LIMIT")))
+    throw rateLimited(exchange.call, exchange.reply, wordsOf(errors));
   if (errors.some(({ extensions }) => extensions?.code === "undefinedField"))
     throw refusal(exchange.call, wordsOf(errors), UNKNOWN_FIELD);
   return { ...exchange, data, errors };
