@@ -1,5 +1,6 @@
 import manifest from "#package" with { type: "json" };
 import { Failure, type Problem, usageFailure } from "../platform/failure.ts";
+import { knownProblem } from "../platform/full-disk.ts";
 import { didYouMean } from "../platform/slips.ts";
 import { printable } from "../platform/text.ts";
 import { COMMANDS, GROUPS, loadCommand } from "./catalogue.ts";
@@ -38,10 +39,11 @@ async function dispatch([name = "--help", ...args]: string[]): Promise<number> {
     const code = await command.run(values as never, operands);
     return command.isPrefix ? await dispatch(operands) : (code ?? EXIT.done);
   } catch (error) {
-    const problem =
-      error instanceof Failure
-        ? error.problem
-        : { code: "internal", message: (error as Error).stack ?? String(error), fix: "This is a bug in Purser." };
+    const problem = knownProblem(error) ?? {
+      code: "internal",
+      message: (error as Error).stack ?? String(error),
+      fix: "This is a bug in Purser.",
+    };
     complain({ ...problem, fix: problem.fix + reminder(problem) });
     if (json) printJson({ error: problem });
     return error instanceof Failure && error.kind === "usage" ? EXIT.usage : failsWith;

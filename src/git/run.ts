@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { Readable, type Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { errnoOf, Failure } from "../platform/failure.ts";
+import { isDiskFull, MAKE_ROOM } from "../platform/full-disk.ts";
 import type { Environment } from "../platform/paths.ts";
 import { printable } from "../platform/text.ts";
 
@@ -125,7 +126,7 @@ export async function runGit(args: string[], options: GitOptions): Promise<Buffe
   throw new Failure({
     code: "git-failed",
     message: `git ${args[0]} failed in ${options.cwd}: ${printable(exit.stderr)}`,
-    fix: "Put right what git reports, then try again.",
+    fix: isDiskFull(exit.stderr) ? MAKE_ROOM : "Put right what git reports, then try again.",
   });
 }
 

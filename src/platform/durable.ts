@@ -1,4 +1,10 @@
-import { closeSync, fsyncSync, openSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, renameSync, type WriteFileOptions, writeFileSync } from "node:fs";
+
+/** A crash or a full disk leaves the old content, or none, and never part of the new. For a file with one writer. */
+export function replaceFile(path: string, content: string | Buffer, options?: WriteFileOptions): void {
+  writeFileSync(`${path}.new`, content, options);
+  renameSync(`${path}.new`, path);
+}
 
 /** Makes the renames in a folder survive a power cut. Windows has no way to ask for that. */
 export function syncFolder(folder: string): void {

@@ -1,12 +1,15 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { Hosts } from "../hosts/hosts.ts";
 import { createNodeHalf } from "../hosts/node-half.ts";
 import { unlock } from "../identity/data-key.ts";
 import { Vault } from "../identity/vault.ts";
+import { replaceFile } from "../platform/durable.ts";
+import { isDiskFull } from "../platform/full-disk.ts";
 import { type Environment, type Paths, reviewKeyFile } from "../platform/paths.ts";
 import { Upstreams } from "../platform/upstream.ts";
+import { isStoreFailure } from "../store/failures.ts";
 import { locationsOf, openStore } from "../store/open.ts";
 import { Runs } from "../workflows/engine/runs.ts";
 import { type Api, createApi } from "./api/app.ts";
@@ -22,6 +25,7 @@ import { Accounts } from "./control/accounts.ts";
 import { createBooks } from "./control/books.ts";
 import { createBroker } from "./control/broker.ts";
 import { createControl } from "./control/control.ts";
+import { insisting } from "./control/insisting.ts";
 import { ownSite } from "./dashboard/own-site.ts";
 import { wakeWaitingRuns } from "./delivery/waiting.ts";
 import { Hooks } from "./events/hooks.ts";
@@ -60,13 +64,20 @@ export async function compose(
   await replicas.join();
   const broker = createBroker(accounts, replicas, key, team.parts, (err) => log.error({ err }, "the broker failed"));
   const control = createControl(accounts, broker);
-  writeFileSync(reviewKeyFile(paths), broker.reviewKey);
+  replaceFile(reviewKeyFile(paths), broker.reviewKey);
   await broker.driver.resume();
 
   const books = createBooks(accounts, ({ problem }) => log.warn({ problem }, "a session was left without a title"));
   const forNodes = { control, books, transcripts: store.transcripts };
   const own = createNodeHalf({
-    ...{ node, paths, env, upstreams, log, ...forNodes },
+    ...{ node, paths, env, upstreams, log, transcripts: store.transcripts },
+    // A node elsewhere has its outbox for this.
+    control: {
+      ...control,
+      end: insisting(control.end, isStoreFailure),
+      forget: insisting(control.forget, isStoreFailure),
+    },
+    books: { ...books, record: insisting(books.record, isDiskFull) },
     async serveApi(folder, principal) {
       const server = await listen(api, services, { folder, name: SESSION_SOCKET, principal });
       return () => server.close().closeAllConnections();
@@ -118,6 +129,6 @@ export async function compose(
 
 function nodeId(dataFolder: string): string {
   const file = join(dataFolder, "node-id");
-  if (!existsSync(file)) writeFileSync(file, crypto.randomUUID(), { flush: true });
+  if (!existsSync(file)) replaceFile(file, crypto.randomUUID(), { flush: true });
   return readFileSync(file, "utf8");
 }

@@ -15,6 +15,7 @@ import { alreadyServed, takeDaemonLock } from "./daemon-lock.ts";
 import { collectBuffersEarly } from "./heap.ts";
 import { daemonLog, serverLog } from "./operating/log.ts";
 import { tidyEndedRuns } from "./run-leftovers.ts";
+import { tendSpareRoom } from "./spare-room.ts";
 import type { Serving } from "./team/serving.ts";
 import { openPort, type Port } from "./team/socket.ts";
 
@@ -161,6 +162,7 @@ try {
   log = serving ? serverLog(paths.logFile, process.env.PURSER_LOG_LEVEL) : daemonLog(paths.logFile);
   const lock = await takeDaemonLock(paths.data);
   if (serving && !lock) throw alreadyServed();
+  if (lock) await tendSpareRoom(paths.data);
   if (lock) await serve(paths, log, serving && (await openPort(serving)));
   if (!serving) tell("ready");
   if (lock) process.on("exit", () => lock.close());

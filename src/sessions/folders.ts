@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../platform/durable.ts";
 import { clearMountPoints } from "../sandbox/make-way.ts";
 import { offlineJail } from "../sandbox/offline-jail.ts";
 import type { SessionRecord } from "../store/sessions.ts";
@@ -45,8 +46,7 @@ export function readLaunched(folders: SessionFolders): Launched {
 }
 
 export function writeLaunched(folders: SessionFolders, launched: Launched): void {
-  writeFileSync(`${folders.launched}.new`, JSON.stringify(launched), { mode: 0o600 });
-  renameSync(`${folders.launched}.new`, folders.launched);
+  replaceFile(folders.launched, JSON.stringify(launched), { mode: 0o600 });
 }
 
 export function sourceOf(record: SessionRecord): Source {

@@ -242,7 +242,11 @@ export class SessionRunner {
       return await this.#settle(record, keepRecord);
     } catch (err) {
       this.#parts.log.error({ err, session: record.name }, "a session's end was not recorded");
-      return { changed: true, unsaved: true, lines: [`its end could not be recorded: ${(err as Error).message}`] };
+      return {
+        changed: true,
+        unsaved: true,
+        lines: [`its files are kept, but its end is not recorded yet: ${(err as Error).message}`],
+      };
     }
   }
 

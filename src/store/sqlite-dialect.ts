@@ -11,6 +11,7 @@ import {
   SqliteQueryCompiler,
 } from "kysely";
 import { Failure } from "../platform/failure.ts";
+import { isDiskFull, MAKE_ROOM } from "../platform/full-disk.ts";
 import { programBeside } from "../platform/programs.ts";
 import type { SqliteAnswer } from "./sqlite-worker.ts";
 
@@ -37,7 +38,7 @@ function workerDriver(file: string): Driver {
     new Failure({
       code: "store-failed",
       message: `The store at ${file} failed: ${cause}.`,
-      fix: "Check that the disk has room and that the file is yours.",
+      fix: isDiskFull(cause) ? MAKE_ROOM : "Check that the disk has room and that the file is yours.",
     });
   let crash: Error | undefined;
   worker.on("error", (error: Error) => {

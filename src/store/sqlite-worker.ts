@@ -20,6 +20,8 @@ database.exec(
 const statements = new LRUCache<string, StatementSync>({ max: 100, memoMethod: (sql) => database.prepare(sql) });
 
 function answer({ sql, parameters }: SqliteQuery): SqliteAnswer {
+  // On a full disk SQLite has rolled back by itself, and its complaint about a second time would hide the cause.
+  if (sql === "rollback" && !database.isTransaction) return { rows: [] };
   try {
     const statement = statements.memo(sql);
     const values = parameters as SQLInputValue[];

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { replaceFile } from "../../platform/durable.ts";
 import { Failure } from "../../platform/failure.ts";
 import { printable } from "../../platform/text.ts";
 import type { TurnLimits } from "../../policy/agent-settings.ts";
@@ -25,8 +26,7 @@ export function readPlan(folders: SessionFolders): AgentPlan | undefined {
 }
 
 export function writePlan(folders: SessionFolders, plan: AgentPlan): void {
-  writeFileSync(`${folders.agent}.new`, JSON.stringify(plan), { mode: 0o600, flush: true });
-  renameSync(`${folders.agent}.new`, folders.agent);
+  replaceFile(folders.agent, JSON.stringify(plan), { mode: 0o600, flush: true });
   if (plan.driven) writeFileSync(folders.driven, "");
 }
 

@@ -1,5 +1,6 @@
-import { readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../../platform/durable.ts";
 import type { SessionFolders } from "../../sessions/folders.ts";
 
 /** What the watchdog has had to go on in a session. It is kept in the session's folder, out of the session's reach. */
@@ -30,8 +31,7 @@ export function readWatched({ root, launched }: SessionFolders): Watched {
 }
 
 export function writeWatched({ root: folder }: SessionFolders, watched: Watched): void {
-  writeFileSync(`${fileIn(folder)}.new`, JSON.stringify(watched));
-  renameSync(`${fileIn(folder)}.new`, fileIn(folder));
+  replaceFile(fileIn(folder), JSON.stringify(watched));
 }
 
 /** Goes by what was seen, and never by what was configured. `tunnelled` are the hosts whose traffic is not read. */

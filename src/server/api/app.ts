@@ -7,6 +7,7 @@ import { z } from "zod";
 import { isRemote, type Principal } from "../../identity/principal.ts";
 import { IN_PLAIN_WORDS } from "../../platform/complaints.ts";
 import { Failure, messageOf, usageFailure } from "../../platform/failure.ts";
+import { knownProblem } from "../../platform/full-disk.ts";
 import { printable } from "../../platform/text.ts";
 import type { Opener } from "../dashboard/own-browsers.ts";
 import type { Services } from "./context.ts";
@@ -86,7 +87,7 @@ export function errorReply(
     return { status, body: { error: error.problem, kind: error.kind } };
   }
   log.error({ err: error }, "a call failed");
-  const problem = {
+  const problem = (paths && knownProblem(error)) ?? {
     code: "internal",
     message: paths ? `Purser failed: ${printable(messageOf(error))}` : "The server failed.",
     fix: paths ? `Details are in ${paths.logFile}.` : "Try again. Its log tells its operator why.",

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, statSync } from "node:fs";
+import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { format } from "node:util";
 import pino from "pino";
@@ -17,23 +17,19 @@ const serializers = {
 /** A file that is set aside, in place of the one before, whenever it has grown large. */
 function boundedFile(file: string): pino.DestinationStream {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  const open = () => pino.destination({ dest: file, sync: true, mode: 0o600 }).on("error", () => {});
   let size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-  let destination = open();
   return {
     write(line) {
-      if (size > LARGEST_LOG) {
-        size = 0;
-        try {
+      try {
+        if (size > LARGEST_LOG) {
+          size = 0;
           renameSync(file, `${file}.earlier`);
-          destination.end();
-          destination = open();
-        } catch {
-          // A full disk, or a folder that has been removed, must not fail whoever is logging.
         }
+        appendFileSync(file, line, { mode: 0o600 });
+        size += Buffer.byteLength(line);
+      } catch {
+        // A full disk, or a folder that has been removed, must neither fail whoever is logging nor pile lines up in memory.
       }
-      size += Buffer.byteLength(line);
-      destination.write(line);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../../platform/durable.ts";
 import { errnoOf, Failure, messageOf } from "../../platform/failure.ts";
 import type { Paths } from "../../platform/paths.ts";
 
@@ -53,6 +54,5 @@ export function readEnrolment(paths: Paths): Enrolment | undefined {
 
 export function writeEnrolment(paths: Paths, enrolment: Enrolment): void {
   const file = enrolmentFile(paths);
-  writeFileSync(`${file}.new`, JSON.stringify(enrolment), { mode: 0o600, flush: true });
-  renameSync(`${file}.new`, file);
+  replaceFile(file, JSON.stringify(enrolment), { mode: 0o600, flush: true });
 }

@@ -1,4 +1,5 @@
 import { errnoOf, Failure, messageOf, type Problem } from "../../platform/failure.ts";
+import { knownProblem } from "../../platform/full-disk.ts";
 import { printable } from "../../platform/text.ts";
 import { ForgeFailure } from "../../roles/forge.ts";
 
@@ -23,9 +24,8 @@ export function isPassing(error: unknown): boolean {
 }
 
 export function problemOf(error: unknown): Problem {
-  if (error instanceof Failure) return error.problem;
   const message = `Purser failed: ${printable(messageOf(error))}`;
-  return { code: "internal", message, fix: "Details are in the daemon's log." };
+  return knownProblem(error) ?? { code: "internal", message, fix: "Details are in the daemon's log." };
 }
 
 /** A step's failure as its workflow sees it, the first time and every time after. */

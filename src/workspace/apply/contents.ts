@@ -107,7 +107,10 @@ export class Contents {
 
   async keepBytes(bytes: Buffer): Promise<string> {
     const hash = createHash("sha256").update(bytes).digest("hex");
-    await writeFile(this.pathOf(hash), bytes);
+    // Not in place: an undo may need the copy that is there, and a full disk would leave half of it.
+    const draft = this.pathOf(crypto.randomUUID());
+    await writeFile(draft, bytes);
+    await rename(draft, this.pathOf(hash));
     return hash;
   }
 
