@@ -98,3 +98,12 @@ test("any text is either read or explained", async () => {
   });
   await fc.assert(property, { seed: 1, numRuns: 2000 });
 });
+
+test.each([
+  ["larger than 256 KB", "# A note.\n".repeat(30_000)],
+  ["nested more than 32 deep", `allow = ${"[".repeat(40)}${"]".repeat(40)}`],
+  ["nested more than 32 deep", `allow = ${"[".repeat(20_000)}${"]".repeat(20_000)}`],
+  ["nested more than 32 deep", `[${"a.".repeat(40)}b]`],
+])("a file that is %s is refused", (limit, text) => {
+  expect(() => parse(text)).toThrow(limit);
+});

@@ -3,14 +3,20 @@ import { z } from "zod";
 import { IN_PLAIN_WORDS, keyMeant } from "./complaints.ts";
 import { errnoOf, Failure, messageOf } from "./failure.ts";
 import { nearest } from "./slips.ts";
-import { printable, SAVE_AS_UTF8 } from "./text.ts";
+import { printable, SAVE_AS_UTF8, spellSize } from "./text.ts";
 
 type KeyPath = PropertyKey[];
+
+export const LARGEST_SETTINGS = 256 * 1024;
+const DEEPEST = 32;
+const TOO_DEEP = `it is nested more than ${DEEPEST} deep`;
 
 const SEE_THE_MANUAL = "docs/configuration.md lists every setting.";
 
 /** Parses and checks a settings file. Every complaint names the file, the line and the key. */
 export function parseSettingsFile<T>(file: string, bytes: Uint8Array, schema: z.ZodType<T>): T {
+  if (bytes.length > LARGEST_SETTINGS)
+    throw malformed(file, 1, `it is larger than ${spellSize(LARGEST_SETTINGS)}`, "Shorten it.");
   const text = new TextDecoder().decode(bytes);
   if (text.includes("\0")) throw malformed(file, 1, "this is not UTF-8 text", SAVE_AS_UTF8);
   const document = parseDocument(file, text);
@@ -18,6 +24,7 @@ export function parseSettingsFile<T>(file: string, bytes: Uint8Array, schema: z.
   if (garbled) throw malformed(file, garbled.loc.start.line, "this is not UTF-8 text", SAVE_AS_UTF8);
   // The parser builds plain objects, so a key such as __proto__ would write to every object in the process.
   for (const { path, line } of entriesOf(document.body[0].body, [])) {
+    if (path.length > DEEPEST) throw malformed(file, line, TOO_DEEP, SEE_THE_MANUAL);
     if (path.some((part) => part in Object.prototype))
       throw malformed(file, line, `${keyOf(path)}: no such setting`, SEE_THE_MANUAL);
   }
@@ -89,6 +96,7 @@ function parseDocument(file: string, text: string): AST.TOMLProgram {
   try {
     return parseTOML(text);
   } catch (error) {
+    if (error instanceof RangeError) throw malformed(file, 1, TOO_DEEP, SEE_THE_MANUAL);
     if (!(error instanceof ParseError)) throw error;
     // Only the key is quoted back: the rest of the line could hold a secret.
     const line = text.split("\n")[error.lineNumber - 1] ?? "";

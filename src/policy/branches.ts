@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import { globMatcher, withPlainBrackets } from "../platform/glob.ts";
 import type { RefUpdate } from "./actions.ts";
 import { type Grant, type Repository, sameRepository } from "./grant.ts";
 import { AS_ACCOUNT, ask, type Decision, liftedBy, refuse } from "./refusal.ts";
@@ -24,9 +24,6 @@ export interface BranchFacts {
 
 const BRANCH_PREFIX = "refs/heads/";
 
-/** Only `*` and `**` are special, since a branch's name can hold brackets, braces and a leading `!`. */
-const GLOB_OPTIONS = { dot: true, nobrace: true, nobracket: true, noextglob: true, nonegate: true, fastpaths: false };
-
 const CLAIMS: Record<Exclude<BranchStanding, "free">, string> = {
   protected: "is protected",
   "heads-others-change": "heads someone else's change",
@@ -41,9 +38,8 @@ export function isGlob(pattern: string): boolean {
   return pattern.includes("*");
 }
 
-export function matchesBranch(pattern: string, branch: string): boolean {
-  if (!isGlob(pattern)) return pattern === branch;
-  return picomatch.isMatch(branch, pattern.replace(/[()|+$@!{}"]/g, "\\$&"), GLOB_OPTIONS);
+export function branchMatcher(patterns: readonly string[]): (branch: string) => boolean {
+  return globMatcher(patterns.map(withPlainBrackets));
 }
 
 /** The branch whose standing must be looked up before `update` can be decided, if there is one. */
@@ -73,7 +69,7 @@ export function decideRef(grant: Grant, repository: Repository, update: RefUpdat
     return refuse(instead("default-branch", `${branch} is the default branch.`));
   }
   if (update.change === "create" || facts.created.includes(branch)) return AS_ACCOUNT;
-  if (grant.branches.some((pattern) => matchesBranch(pattern, branch))) return AS_ACCOUNT;
+  if (branchMatcher(grant.branches)(branch)) return AS_ACCOUNT;
 
   if (dependsOnStanding(grant, repository, update) === undefined) {
     return ask("push-other-branch", instead("other-branch", `${branch} is not one of this session's branches.`));

@@ -1,5 +1,5 @@
-import picomatch from "picomatch";
 import { z } from "zod";
+import { globMatcher } from "../platform/glob.ts";
 import { AUTHORITIES } from "./authority.ts";
 import { capabilitiesCover } from "./capabilities.ts";
 import type { Grant, Repository } from "./grant.ts";
@@ -7,7 +7,7 @@ import { rulesCover } from "./hosts.ts";
 import { modeCovers } from "./modes.ts";
 import { PACKAGE_TOOLS, parseRegistryRule, partAllowed, type Registry, writeRegistryRule } from "./registries.ts";
 import { listOf, type RunSettings, userRunSettingsSchema } from "./settings.ts";
-import { globCovers } from "./subset.ts";
+import { globsBeyond } from "./subset.ts";
 
 const repositoryGlob = z
   .string()
@@ -32,8 +32,7 @@ export type MemberLimits = z.output<typeof memberLimitsSchema>;
 export const DEFAULT_LIMITS: MemberLimits = { allow: [...PACKAGE_TOOLS] };
 
 export function allowsRepository({ repo }: MemberLimits, { connection, path }: Repository): boolean {
-  const matches = (glob: string) => picomatch(glob, { dot: true, nocase: true });
-  return !repo || repo.map(matches).some((match) => match(path) || match(`${connection}/${path}`));
+  return !repo || [path, `${connection}/${path}`].some(globMatcher(repo, { anyCase: true }));
 }
 
 /** Those of `wanted`, which are values of `--allow`, that the limits do not cover. */
@@ -65,7 +64,7 @@ export function excessOverLimits(limits: MemberLimits, grant: Grant): string[] {
   const { mode = grant.mode, branch } = limits;
   const registries = (grant.registries ?? []).filter((each) => !allowsRegistry(limits, each));
   const branches = [
-    ...grant.branches.filter((wanted) => branch && !branch.some((held) => globCovers(held, wanted))),
+    ...(branch ? globsBeyond(branch, grant.branches) : []),
     // Only a name that is spelled out opens a default branch, here as in a grant.
     ...grant.namedBranches.filter((wanted) => branch && !branch.includes(wanted)),
   ];
@@ -85,6 +84,7 @@ export function excessOverLimits(limits: MemberLimits, grant: Grant): string[] {
 export function narrowedTo(limits: MemberLimits, grant: Grant): Grant {
   const { mode = grant.mode, branch, permit, use, model_feature } = limits;
   const lostHosts = hostsBeyond(limits, grant.hosts);
+  const lostBranches = branch ? globsBeyond(branch, grant.branches) : [];
   return {
     ...grant,
     widestMode: limits.mode,
@@ -94,7 +94,7 @@ export function narrowedTo(limits: MemberLimits, grant: Grant): Grant {
     modelFeatures: grant.modelFeatures?.filter((name) => !model_feature || model_feature.includes(name)),
     mode: modeCovers(mode, grant.mode) ? grant.mode : mode,
     repositories: grant.repositories.filter((each) => allowsRepository(limits, each)),
-    branches: grant.branches.filter((wanted) => !branch || branch.some((held) => globCovers(held, wanted))),
+    branches: grant.branches.filter((wanted) => !lostBranches.includes(wanted)),
     namedBranches: grant.namedBranches.filter((wanted) => !branch || branch.includes(wanted)),
     capabilities: capabilitiesLeft(limits, grant),
     permitted: grant.permitted?.filter((name) => !permit || permit.includes(name)),

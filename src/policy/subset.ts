@@ -1,4 +1,4 @@
-import { matchesBranch } from "./branches.ts";
+import { branchMatcher } from "./branches.ts";
 import { capabilitiesCover } from "./capabilities.ts";
 import { accessCovers, accessTo, type Grant, sameRepository, spellRepository } from "./grant.ts";
 import { rulesCover } from "./hosts.ts";
@@ -13,7 +13,7 @@ export function excessOver(parent: Grant, child: Grant): string[] {
     return !held || !accessCovers(held, wanted.access);
   });
   const branches = [
-    ...child.branches.filter((wanted) => !parent.branches.some((held) => globCovers(held, wanted))),
+    ...globsBeyond(parent.branches, child.branches),
     ...child.namedBranches.filter((wanted) => !parent.namedBranches.includes(wanted)),
     ...startBranchBeyond(parent, child),
   ];
@@ -50,9 +50,11 @@ function startBranchBeyond(parent: Grant, { workbench }: Grant): string[] {
   return inherited ? [] : [workbench.branch];
 }
 
-/** Whether `held` matches every branch that `wanted` does. It says no where it cannot be sure. */
-export function globCovers(held: string, wanted: string): boolean {
-  if (held === wanted || held === "**") return true;
+/** Those of `wanted` that match a branch which none of `held` does, or of which it cannot be sure. */
+export function globsBeyond(held: readonly string[], wanted: readonly string[]): string[] {
+  const unheld = held.includes("**") ? [] : wanted.filter((glob) => !held.includes(glob));
+  if (unheld.length === 0) return [];
+  const matches = branchMatcher(held);
   // No branch or pattern holds a tilde, so only a star in `held` can match one that stands for a star in `wanted`.
-  return !wanted.includes("**") && matchesBranch(held, wanted.replaceAll("*", "~"));
+  return unheld.filter((glob) => glob.includes("**") || !matches(glob.replaceAll("*", "~")));
 }

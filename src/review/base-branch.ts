@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { type GitOptions, runGit, tryGit } from "../git/run.ts";
+import { globMatcher } from "../platform/glob.ts";
 import { parseSettingsTable } from "../platform/toml.ts";
 import { type ReviewSettings, reviewSettingsSchema } from "../policy/settings.ts";
 import { parentsOf } from "../workspace/names.ts";
@@ -23,14 +23,12 @@ export async function reviewSettingsAt(tip: string, git: GitOptions): Promise<Re
 }
 
 /** As in .gitignore, a pattern with no slash matches at any depth, and one that names a folder matches all that is in it. */
-export function matcherOf(patterns: string[], nocase = false): (path: string) => boolean {
-  const globs = patterns.flatMap((pattern) => {
+export function matcherOf(patterns: string[], anyCase = false): (path: string) => boolean {
+  const globs = patterns.map((pattern) => {
     const bare = pattern.replace(/\/$/, "");
-    const glob = bare.includes("/") ? bare.replace(/^\//, "") : `**/${bare}`;
-    return [glob, `${glob}/**`];
+    return `${bare.includes("/") ? bare.replace(/^\//, "") : `**/${bare}`}/**`;
   });
-  const matches = picomatch(globs, { dot: true, nocase, nonegate: true });
-  return (path) => matches(path);
+  return globMatcher(globs, { anyCase });
 }
 
 export interface Guideline {

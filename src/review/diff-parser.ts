@@ -6,6 +6,10 @@ import { languageOf } from "./probes/source/languages.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_DIFF_BYTES = 256 * 1024 * 1024;
+/** A line costs several hundred bytes once it is parsed, however short it is. */
+const MAX_LINES = 3_000_000;
+/** Git's list of the changed files, which this is enough of for 200,000. */
+const MAX_RECORD_BYTES = 32 * 1024 * 1024;
 const SAMPLE_BYTES = 8000;
 
 /** Every line of content has a marker before it, so no file can forge this. */
@@ -31,6 +35,7 @@ export class DiffParser {
   #piece: Buffer[] = [];
   #pieceBytes = 0;
   #keptBytes = 0;
+  #keptLines = 0;
   /** The end of the last chunk, in which a boundary may have begun. */
   #tail: Buffer = Buffer.alloc(0);
 
@@ -60,6 +65,8 @@ export class DiffParser {
   #hold(bytes: Buffer): void {
     if (this.#entries === undefined || this.#pieceBytes <= MAX_FILE_BYTES) this.#piece.push(bytes);
     this.#pieceBytes += bytes.length;
+    if (this.#entries === undefined && this.#pieceBytes > MAX_RECORD_BYTES)
+      throw beyond(`${spellSize(MAX_RECORD_BYTES)} of file names`);
   }
 
   #endPiece(): void {
@@ -86,16 +93,28 @@ export class DiffParser {
       return;
     }
     this.#keptBytes += patch.length;
-    if (this.#keptBytes > MAX_DIFF_BYTES) {
-      throw new Failure({
-        code: "diff-too-large",
-        message: `The change holds more than ${spellSize(MAX_DIFF_BYTES)} of text, which is more than Purser reviews.`,
-        fix: "Split it, choose a nearer base, or have git ignore the files that do not belong in it.",
-      });
-    }
+    if (this.#keptBytes > MAX_DIFF_BYTES) throw beyond(`${spellSize(MAX_DIFF_BYTES)} of text`);
     const text = encoding === "utf-16" ? narrow(patch) : patch.toString();
+    this.#keptLines += linesIn(text);
+    if (this.#keptLines > MAX_LINES) throw beyond(`${MAX_LINES.toLocaleString("en")} lines, with those around them`);
     file.hunks = file.hunks.concat(parseHunks(text));
   }
+}
+
+function beyond(limit: string): Failure {
+  return new Failure({
+    code: "diff-too-large",
+    message: `The change holds more than ${limit}, which is more than Purser reviews.`,
+    fix: "Split it, choose a nearer base, or have git ignore the files that do not belong in it.",
+  });
+}
+
+/** The probes end a line at a lone carriage return too. */
+function linesIn(text: string): number {
+  let lines = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
+  for (let at = text.indexOf("\r"); at >= 0; at = text.indexOf("\r", at + 1)) if (text[at + 1] !== "\n") lines++;
+  return lines;
 }
 
 function parseRecords(text: string): Entry[] {

@@ -133,3 +133,10 @@ test("a file past the limit is listed, and a comment excuses only what fires not
     ],
   });
 });
+
+test("a change past a limit is refused before it is parsed", () => {
+  const record = ":000000 100644 0 1 A\0a.js\0";
+  for (const line of ["+\n", "+\r"])
+    expect(() => parseDiff(`${record}\0diff --git a/a.js b/a.js\n${line.repeat(3e6)}`)).toThrow("3,000,000 lines");
+  expect(() => parseDiff(record.repeat(1_500_000))).toThrow("32 MB of file names");
+});

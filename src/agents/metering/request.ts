@@ -1,4 +1,5 @@
 import { gunzipSync, zstdDecompressSync } from "node:zlib";
+import { excessIn, MOST_JSON_VALUES } from "../../platform/json.ts";
 import { printable } from "../../platform/text.ts";
 import type { ModelFeature } from "../../policy/model-features.ts";
 import type { Inference } from "../../roles/model-router.ts";
@@ -46,7 +47,16 @@ export function readModelRequest(
   granted: readonly ModelFeature[],
 ): ModelRequest {
   const bytes = decoded(sent, encoding);
-  const body = bytes && parseJson(bytes.toString());
+  const json = bytes?.toString() ?? "";
+  // An ordinary request has no room for too many values, and is spared the count.
+  const excess = json.length > 2 * MOST_JSON_VALUES && excessIn(json);
+  if (excess)
+    throw new ModelRefusal({
+      code: "model-request-unreadable",
+      message: `The model call ${excess}.`,
+      fix: "Send less.",
+    });
+  const body = parseJson(json);
   if (!bytes || !isFields(body)) {
     throw new ModelRefusal({
       code: "model-request-unreadable",

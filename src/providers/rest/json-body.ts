@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { excessIn } from "../../platform/json.ts";
 import type { SessionRequest } from "../../roles/provider.ts";
 import { quoted, unclear } from "./refusals.ts";
 
@@ -30,6 +31,8 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 export async function readJsonBody<T>(request: SessionRequest, schema: z.ZodType<T>, limit: number): Promise<T> {
   requireJsonType(request);
   const bytes = request.hasBody ? await request.body(limit) : Buffer.alloc(0);
+  const excess = excessIn(bytes.toString("latin1"));
+  if (excess) throw unclear(request, `its body ${excess}`, "Send less at once.");
   let value: unknown;
   try {
     value = bytes.length > 0 ? JSON.parse(utf8.decode(bytes)) : undefined;

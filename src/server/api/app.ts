@@ -8,6 +8,7 @@ import { isRemote, type Principal } from "../../identity/principal.ts";
 import { IN_PLAIN_WORDS } from "../../platform/complaints.ts";
 import { Failure, messageOf, usageFailure } from "../../platform/failure.ts";
 import { knownProblem } from "../../platform/full-disk.ts";
+import { excessIn } from "../../platform/json.ts";
 import { printable } from "../../platform/text.ts";
 import type { Opener } from "../dashboard/own-browsers.ts";
 import type { Services } from "./context.ts";
@@ -129,6 +130,8 @@ async function readBody(c: Context): Promise<object> {
   }
   if (c.req.header("content-type") === BYTES)
     return { ...c.req.query(), bytes: Buffer.from(await c.req.arrayBuffer()) };
+  const excess = excessIn(await c.req.text());
+  if (excess) throw usageFailure(`The request ${excess}.`, "Send less at once.");
   return c.req
     .json()
     .catch(() => Promise.reject(usageFailure("The request is not JSON.", "See /api/v1/openapi.json.")));

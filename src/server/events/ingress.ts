@@ -1,6 +1,8 @@
 import { hash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import { parseJson } from "../../agents/traffic/json.ts";
 import type { Problem } from "../../platform/failure.ts";
+import { excessIn } from "../../platform/json.ts";
 import { printable, shorten, spellSize } from "../../platform/text.ts";
 import type { Delivery, Reading } from "../../roles/events.ts";
 import { repositoryOf } from "./happenings.ts";
@@ -56,15 +58,6 @@ const NOT_JSON = refusal(400, {
   fix: "Set the hook's content type to application/json.",
 });
 
-/** JSON of any depth can be parsed, but not written out again. */
-const DEEPEST_JSON = 100;
-
-const TOO_DEEP = refusal(400, {
-  code: "malformed-delivery",
-  message: `The delivery's JSON is nested more than ${DEEPEST_JSON} deep.`,
-  fix: "Send flatter JSON.",
-});
-
 let bytesInHand = 0;
 
 /** Verifies, stores, and only then answers. The work comes after. */
@@ -101,9 +94,12 @@ export async function receive(parts: Parts, connection: string, request: Incomin
 async function admit({ hooks, events }: Parts, door: Door, header: Delivery["header"], body: Buffer): Promise<Answer> {
   const hook = provenHook(door.hooks, header, body) ?? provenHook(await door.newerHooks(), header, body);
   if (!hook) return NOT_PROVEN;
-  const payload = payloadOf(body, header("content-type"));
+  const json = jsonIn(body, header("content-type"));
+  const excess = excessIn(json);
+  if (excess)
+    return refusal(400, { code: "malformed-delivery", message: `The delivery's JSON ${excess}.`, fix: "Send less." });
+  const payload = parseJson(json);
   if (payload === undefined) return NOT_JSON;
-  if (nestsDeeperThan(DEEPEST_JSON, payload)) return TOO_DEEP;
   const reading = door.source.read({ header, payload });
   if (reading.answer) return { status: 200, body: reading.answer };
 
@@ -132,19 +128,10 @@ function provenHook(hooks: OpenedHook[], header: Delivery["header"], body: Buffe
 }
 
 /** `curl -d` calls JSON a form. */
-function payloadOf(body: Buffer, contentType = ""): unknown {
+function jsonIn(body: Buffer, contentType = ""): string {
   const text = new TextDecoder().decode(body);
   const isForm = contentType.startsWith("application/x-www-form-urlencoded") && !/^\s*[[{]/.test(text);
-  try {
-    return JSON.parse((isForm && new URLSearchParams(text).get("payload")) || text);
-  } catch {
-    return undefined;
-  }
-}
-
-function nestsDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner));
+  return (isForm && new URLSearchParams(text).get("payload")) || text;
 }
 
 function reasonToIgnore({ sightings, lacks, repository, wantsPoll }: Reading, hook: OpenedHook): string | undefined {

@@ -1,6 +1,6 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import picomatch from "picomatch";
+import { globMatcher, withPlainBrackets } from "../../platform/glob.ts";
 import { isWithin } from "../../platform/paths.ts";
 
 /** What is to be carried into a workspace, by paths relative to its root. */
@@ -18,8 +18,7 @@ export const CREDENTIAL_FILES = ".npmrc .yarnrc.yml .netrc .pypirc .git-credenti
 /** As in .gitignore, a pattern with no slash matches at any depth. `ignored` is git's list, with a slash after folders. */
 export function matchIgnored(pattern: string, ignored: string[]): string[] {
   const path = pattern.replace(/^\//, "");
-  const glob = (pattern.includes("/") ? path : `**/${path}`).replace(/[()[\]{}|+@!$^"\\]/g, "\\$&");
-  const matches = picomatch(glob, { dot: true });
+  const matches = globMatcher([withPlainBrackets(pattern.includes("/") ? path : `**/${path}`)]);
   const named = ignored.map((name) => name.replace(/\/$/, "")).filter((name) => matches(name));
   const liesInIgnored = !path.includes("*") && ignored.some((name) => name.endsWith("/") && path.startsWith(name));
   return liesInIgnored ? [...named, path] : named;

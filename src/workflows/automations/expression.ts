@@ -1,9 +1,14 @@
+import { createContext, Script } from "node:vm";
 import { type ASTNode, Environment } from "@marcbachmann/cel-js";
 import { RE2JS } from "re2js";
 import { Failure, messageOf } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
 
-// Expressions are CEL, which has no loops, no clock and no way out of the values that it is given.
+// Expressions are CEL, which has no clock and no way out of the values that it is given. It always ends, but loops
+// inside loops can take hours, and thirty doublings of a list all the memory.
+
+const LONGEST_MS = 1000;
+const MOST_BUILT = 10_000_000;
 
 export const VARIABLES = ["event", "inputs", "steps", "item", "repository", "number"] as const;
 
@@ -26,8 +31,38 @@ cel.registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pa
   RE2JS.compile(pattern).matcher(text).find(),
 );
 
-function useLinearMatches(part: unknown): void {
-  if (Array.isArray(part)) for (const each of part) useLinearMatches(each);
+/** What makes a larger value of a smaller one, as `+` does. */
+const GROWING_METHODS = ["split", "join", "hex", "base64", "json"];
+
+/** The characters and items that the expression under way has built from. */
+let built = 0;
+
+cel.registerFunction("counted(dyn): dyn", (value: { length?: number } | null) => {
+  built += value?.length ?? 0;
+  if (built > MOST_BUILT)
+    throw new Error(`it joins or splits more than ${MOST_BUILT.toLocaleString("en")} characters and items`);
+  return value;
+});
+
+function counted(node: ASTNode): ASTNode {
+  const call = cel.parse("counted(0)").ast;
+  if (call.op === "call") call.args[1][0] = node;
+  return call;
+}
+
+const timed = { script: new Script("work()"), context: createContext() };
+
+function withinTimeLimit(work: () => unknown): unknown {
+  try {
+    return timed.script.runInContext(Object.assign(timed.context, { work }), { timeout: LONGEST_MS });
+  } catch (error) {
+    const isLate = (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
+    throw isLate ? new Error(`it takes more than ${LONGEST_MS / 1000} s to work out`) : error;
+  }
+}
+
+function bound(part: unknown): void {
+  if (Array.isArray(part)) for (const each of part) bound(each);
   if (typeof part !== "object" || part === null || !("op" in part)) return;
   const node = part as ASTNode;
   if (node.op === "rcall" && node.args[0] === "matches") {
@@ -35,7 +70,9 @@ function useLinearMatches(part: unknown): void {
     const [pattern] = node.args[2];
     if (pattern?.op === "value") RE2JS.compile(String(pattern.args));
   }
-  useLinearMatches(node.args);
+  bound(node.args);
+  if (node.op === "+") [node.args[0], node.args[1]] = [counted(node.args[0]), counted(node.args[1])];
+  if (node.op === "rcall" && GROWING_METHODS.includes(node.args[0])) node.args[1] = counted(node.args[1]);
 }
 
 /** The library's first line. The rest draws the expression. */
@@ -53,9 +90,9 @@ export class Expression {
     const { valid, error } = cel.check(this.text);
     if (!valid) throw new Error(complaintOf(error));
     const parsed = cel.parse(this.text);
-    useLinearMatches(parsed.ast);
-    this.#evaluate = parsed;
     this.references = referencesIn(parsed.ast);
+    bound(parsed.ast);
+    this.#evaluate = parsed;
   }
 
   isKnownIn({ unknown = new Set() }: Scope): boolean {
@@ -67,7 +104,11 @@ export class Expression {
 
   valueIn({ values }: Scope): unknown {
     try {
-      return fromCel(this.#evaluate(Object.fromEntries(VARIABLES.map((name) => [name, toCel(values[name])]))));
+      const given = Object.fromEntries(VARIABLES.map((name) => [name, toCel(values[name])]));
+      const work = () => fromCel(this.#evaluate(given));
+      built = 0;
+      // Keeping time takes a thread, and every loop and pattern is a call.
+      return this.text.includes("(") ? withinTimeLimit(work) : work();
     } catch (error) {
       throw new Failure({
         code: "bad-expression",

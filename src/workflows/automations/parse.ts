@@ -12,6 +12,7 @@ export const LONGEST_SOURCE = 64_000;
 
 const MOST_STEPS = 200;
 const DEEPEST = 8;
+const MOST_ALIASES = 50;
 
 const SEE_THE_MANUAL = "docs/automations.md lists every field.";
 
@@ -21,6 +22,9 @@ export function invalid(file: string, line: number, complaint: string, fix: stri
   const message = printable(`${file}, line ${line}: ${shorten(complaint.replace(/\.$/, ""), 400)}.`);
   return new Failure({ code: "bad-automation", message, fix: printable(fix), line });
 }
+
+const tooManySteps = (file: string, line: number) =>
+  invalid(file, line, `an automation has at most ${MOST_STEPS} steps, ${DEEPEST} deep`, "Split it.");
 
 /** An automation, and a way to place a complaint about any part of it. */
 export interface Parsed {
@@ -49,8 +53,7 @@ export function parse(file: string, source: string): Parsed {
 
   function stepAt(written: unknown, path: Path): Step {
     const line = lineOf(path);
-    if (pathOf.size >= MOST_STEPS || path.length > 2 * DEEPEST)
-      throw invalid(file, line, `an automation has at most ${MOST_STEPS} steps, ${DEEPEST} deep`, "Split it.");
+    if (pathOf.size >= MOST_STEPS || path.length > 2 * DEEPEST) throw tooManySteps(file, line);
     const name = kindOf(written, (complaint, fix) => invalid(file, line, complaint, fix));
     const inner = (key: string, steps: unknown[] = []) => stepsAt(steps, [...path, key]);
     const block = BLOCKS[name];
@@ -137,6 +140,7 @@ function readYaml(file: string, source: string): { value: unknown; lineOf(path: 
   if (document.contents === null) throw invalid(file, 1, "the file is empty", SEE_THE_MANUAL);
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
+    if (error.code === "RESOURCE_EXHAUSTION") throw tooManySteps(file, lineAt(error.pos[0]));
     const fix = YAML_FIXES[error.code] ?? `Check the indentation. If the value holds a colon or a quote: ${QUOTE_IT}`;
     throw invalid(
       file,
@@ -156,9 +160,19 @@ function readYaml(file: string, source: string): { value: unknown; lineOf(path: 
     },
   });
   try {
-    return { value: document.toJS({ maxAliasCount: 50 }), lineOf: (path) => lineAt(offsetOf(document, path)) };
+    return {
+      value: document.toJS({ maxAliasCount: MOST_ALIASES }),
+      lineOf: (path) => lineAt(offsetOf(document, path)),
+    };
   } catch (failure) {
     const alias = /(?<=:\s+|-\s+)\*/.exec(source)?.index;
+    if (messageOf(failure).startsWith("Excessive alias"))
+      throw invalid(
+        file,
+        lineAt(alias),
+        `an anchor can be used at most ${MOST_ALIASES} times`,
+        "Use for_each instead.",
+      );
     throw invalid(file, lineAt(alias), messageOf(failure), `If the value starts with a *: ${QUOTE_IT}`);
   }
 }

@@ -1,3 +1,4 @@
+import { RE2JS } from "re2js";
 import { z } from "zod";
 import type { Check, Rule } from "../../../roles/evidence.ts";
 import { type RepositoryApi, resultOf } from "../../forge/api.ts";
@@ -61,8 +62,8 @@ function globSource(glob: string): string {
 
 function matcherOf(glob: string): (name: string) => boolean {
   try {
-    const pattern = new RegExp(`^${globSource(glob)}$`, "s");
-    return (name) => name === glob || pattern.test(name);
+    const pattern = RE2JS.compile(globSource(glob), RE2JS.DOTALL);
+    return (name) => name === glob || pattern.testExact(name);
   } catch {
     return (name) => name === glob;
   }

@@ -7,6 +7,7 @@ import {
   type ValueNode,
 } from "graphql/language";
 import { messageOf } from "../../../platform/failure.ts";
+import { excessIn } from "../../../platform/json.ts";
 import type { SessionRequest } from "../../../roles/provider.ts";
 import { isObject, type JsonObject, parseObject } from "./json.ts";
 import { LIMITS, malformed, quoted, tooLarge } from "./problems.ts";
@@ -29,16 +30,22 @@ export async function readRequest(request: SessionRequest): Promise<GraphqlReque
   if (!/^application\/json\s*(?:;\s*charset="?utf-8"?\s*)?$/i.test(String(request.headers["content-type"]))) {
     throw malformed("it needs the header Content-Type: application/json");
   }
-  const body = parseObject(await request.body(LIMITS.bodyBytes));
+  const body = boundedObject((await request.body(LIMITS.bodyBytes)).toString());
   if (typeof body?.query !== "string") throw malformed('its body must be one JSON object with a "query" string');
   if (body.query.length > LIMITS.documentCharacters) throw tooLarge(`${LIMITS.documentCharacters} characters of query`);
 
   const given = body.variables || {};
-  const variables = typeof given === "string" ? parseObject(given) : given;
+  const variables = typeof given === "string" ? boundedObject(given) : given;
   if (!isObject(variables)) throw malformed('"variables" must be an object');
   const operationName = body.operationName || undefined;
   if (operationName !== undefined && typeof operationName !== "string") throw malformed('"operationName" must be text');
   return { query: body.query, operationName, variables };
+}
+
+function boundedObject(json: string) {
+  const excess = excessIn(json);
+  if (excess) throw malformed(`its JSON ${excess}`);
+  return parseObject(json);
 }
 
 export function parseOperation({ query, operationName }: GraphqlRequest): Operation {
