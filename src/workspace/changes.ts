@@ -2,9 +2,9 @@ import { messageOf } from "../platform/failure.ts";
 import { counted, printable } from "../platform/text.ts";
 import { mapFew } from "./files.ts";
 import type { Jail } from "./jail.ts";
-import { movedRefs, newStashes, readApplied, revisionRange, type State, startOf, tipsOf } from "./layout.ts";
+import { movedRefs, newStashes, readApplied, type State, startOf, tipsOf } from "./layout.ts";
 import { about, shortRef, splitRaw } from "./names.ts";
-import { type Reader, withReader } from "./reader.ts";
+import { type Reader, walkEach, withReader } from "./reader.ts";
 import { type Reading, readWorkspace } from "./snapshot.ts";
 import type { Source } from "./source.ts";
 import { HOLDING_WORK } from "./stray.ts";
@@ -90,12 +90,15 @@ async function findCommits(reader: Reader, { repository, state }: Reading, appli
   if (!state.branch && state.commit && state.commit !== start.commit) tips.push(["a detached HEAD", state.commit]);
   const remote = Object.entries(state.refs).flatMap(([ref, id]) => (ref.startsWith("refs/remotes/") ? [id] : []));
 
-  return mapFew(tips, async ([ref, id]) => {
-    const countBeyond = async (known: string[]) => {
-      const input = revisionRange([id], [...tipsOf(start), ...known]);
-      return Number(await reader.git(repository, ["rev-list", "--count", "--stdin"], { input }));
-    };
-    const [added, unpushed] = await Promise.all([countBeyond([]), countBeyond(remote)]);
+  const countBeyond = (known: string[]) =>
+    walkEach(reader, repository, ["rev-list", "--count"], {
+      tips: tips.map(([, id]) => id),
+      known: [...tipsOf(start), ...known],
+    });
+  const [beyondStart, beyondRemote] = await Promise.all([countBeyond([]), countBeyond(remote)]);
+
+  return tips.map(([ref, id], index) => {
+    const [added, unpushed] = [Number(beyondStart[index]), Number(beyondRemote[index])];
     const name = shortRef(ref);
     if (added === 0)
       return { line: `${name} ${start.refs[ref] ? "moved" : "made"}, with no new commits`, unsaved: false };

@@ -10,7 +10,7 @@ import type { Jail } from "./jail.ts";
 import { type Baseline, layoutOf, type Repository, readBaseline, revisionRange, tipsOf, treesOf } from "./layout.ts";
 import { checkOutPin, type Pin } from "./pinned.ts";
 import { jailed, openReader } from "./reader.ts";
-import { readWorkspace } from "./snapshot.ts";
+import { REFRESH_INDEX, readWorkspace } from "./snapshot.ts";
 import type { Source } from "./source.ts";
 import { changeTime, sealWorkspace } from "./untouched.ts";
 
@@ -77,7 +77,11 @@ export async function forkWorkspace(fromDir: string, dir: string, source: Source
   });
 
   const unforked = parent.repositories.map((repository) => ({ ...repository, forked: undefined }));
-  const reader = openReader({ dir, source, jail, scratch: to.forked, repositories: unforked });
+  const copy = { dir, source, jail, scratch: to.forked, repositories: unforked };
+  // Every file is new to the index, so each later look at the copy would read them all. It does no harm if this fails.
+  const { git } = openReader({ ...copy, writable: true });
+  await mapFew(unforked, (repository) => git(repository, REFRESH_INDEX).catch(() => {}));
+  const reader = openReader(copy);
   const { readings } = await readWorkspace(reader);
   const repositories = await mapFew(readings, async ({ repository, state }) => {
     const { origin } = repository;

@@ -1,9 +1,9 @@
 import { PassThrough, type Readable, Writable } from "node:stream";
 import { printable } from "../platform/text.ts";
 import type { Jail } from "./jail.ts";
-import { movedRefs, newStashes, revisionRange, startOf, tipsOf } from "./layout.ts";
+import { movedRefs, newStashes, startOf, tipsOf } from "./layout.ts";
 import { about, shortRef } from "./names.ts";
-import { type Reader, withReader } from "./reader.ts";
+import { type Reader, walkEach, withReader } from "./reader.ts";
 import { type Reading, readWorkspace } from "./snapshot.ts";
 import type { Source } from "./source.ts";
 
@@ -56,15 +56,15 @@ async function describeHistory(reader: Reader, { repository, state }: Reading): 
   const start = startOf(repository);
   const tips = movedRefs(start, state);
   if (!state.branch && state.commit && state.commit !== start.commit) tips.push(["HEAD", state.commit]);
+  const walked = tips.flatMap(([ref, id]) => (ref.startsWith("refs/tags/") ? [] : [id]));
+  const logs = await walkEach(reader, repository, ["log", "--format=  %h %s"], { tips: walked, known: tipsOf(start) });
   const lines: string[] = [];
-  for (const [ref, id] of tips) {
+  for (const [ref] of tips) {
     const kind = ref.startsWith("refs/tags/") ? "tag " : ref.startsWith("refs/heads/") ? "branch " : "";
     const aside = kind === "branch " && ref !== state.branch ? " (not checked out, so not in the patch)" : "";
     lines.push(about(repository.path, `${kind}${shortRef(ref)}${aside}`));
     if (kind === "tag ") continue;
-    const input = revisionRange([id], tipsOf(start));
-    const log = await reader.git(repository, ["log", "--format=  %h %s", "--stdin"], { input });
-    lines.push(...log.toString().split("\n").slice(0, -1).map(printable));
+    for (const line of logs.shift()?.split("\n").slice(0, -1) ?? []) lines.push(printable(line));
   }
   const stashes = newStashes(start, state).map(({ subject }) => about(repository.path, `stash ${printable(subject)}`));
   return [...lines, ...stashes];

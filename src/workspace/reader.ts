@@ -6,7 +6,7 @@ import { Failure } from "../platform/failure.ts";
 import { printable } from "../platform/text.ts";
 import { removeFolder } from "./files.ts";
 import type { Jail, JailedCommand } from "./jail.ts";
-import { BORROWED, layoutOf, type Repository, readBaseline, workspaceMounts } from "./layout.ts";
+import { BORROWED, layoutOf, type Repository, readBaseline, revisionRange, workspaceMounts } from "./layout.ts";
 import { lfsSettings } from "./lfs.ts";
 import type { Source } from "./source.ts";
 
@@ -56,11 +56,18 @@ export GIT_OBJECT_DIRECTORY="$scratch/objects" GIT_ALTERNATE_OBJECT_DIRECTORIES=
 command -v git-lfs >/dev/null || GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT - ${lfsSettings("").length}))
 `;
 
-export function openReader(workspace: Workspace & { scratch: string; repositories: Repository[] }): Reader {
-  const { dir, source, jail, signal, scratch, repositories } = workspace;
+interface Opening extends Workspace {
+  scratch: string;
+  repositories: Repository[];
+  /** For a copy that no session has been given yet. */
+  writable?: boolean;
+}
+
+export function openReader(workspace: Opening): Reader {
+  const { dir, source, jail, signal, scratch, repositories, writable = false } = workspace;
   const isFork = repositories.some(({ forked }) => forked);
   const mounts = [
-    ...workspaceMounts(dir, source).map((mount) => ({ ...mount, writable: false })),
+    ...workspaceMounts(dir, source).map((mount) => ({ ...mount, writable: writable && mount.writable })),
     ...(isFork ? [{ source: layoutOf(dir).forked, target: FORKED, writable: false }] : []),
     { source: scratch, target: SCRATCH, writable: true },
   ];
@@ -84,6 +91,22 @@ export function openReader(workspace: Workspace & { scratch: string; repositorie
   };
   const git: Reader["git"] = (repository, args, streams) => script(repository, 'exec git "$@"', args, streams);
   return { source, repositories, script, git };
+}
+
+const WALK_EACH = `cat >/tmp/known
+walk=$1 style=$2; shift 2
+for tip do git "$walk" "$style" "$tip" --stdin </tmp/known; printf '\\0'; done`;
+
+/** What a walk from each of `tips` prints, up to `known`. One jail serves them all, since there can be thousands. */
+export async function walkEach(
+  reader: Reader,
+  repository: Repository,
+  walk: [command: string, option: string],
+  { tips, known }: { tips: string[]; known: string[] },
+): Promise<string[]> {
+  if (tips.length === 0) return [];
+  const printed = await reader.script(repository, WALK_EACH, [...walk, ...tips], { input: revisionRange([], known) });
+  return printed.toString().split("\0");
 }
 
 export async function withReader<T>(workspace: Workspace, use: (reader: Reader) => Promise<T>): Promise<T> {

@@ -13,6 +13,8 @@ export interface Reading {
   newcomers: string[];
 }
 
+export const REFRESH_INDEX = ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"];
+
 /**
  * Prints every `.git` below, an empty record, and then the state. The first argument is the folder that the session
  * started in: if that is ignored, what the session made there is work all the same. The others are new repositories.
@@ -28,6 +30,8 @@ echo "commit $(git rev-parse --quiet --verify HEAD)"
 [ ! -s "$GIT_DIR/FETCH_HEAD" ] || sed -n "s/^\\([0-9a-f]*\\)\\t.*\\ttag '.*/fetched \\1/p" "$GIT_DIR/FETCH_HEAD"
 export GIT_INDEX_FILE=/tmp/index
 [ ! -e "$GIT_DIR/index" ] || cp -p "$GIT_DIR/index" /tmp/index
+# Without this, a file that was only touched is stored again: git cannot mark its object as fresh in a read-only pack.
+git ${REFRESH_INDEX.join(" ")} >/dev/null 2>&1 || :
 echo "index $(git write-tree --missing-ok 2>/dev/null)"
 for folder do
   shift

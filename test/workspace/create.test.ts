@@ -135,6 +135,7 @@ test("a fork starts from its parent's present state and then goes its own way", 
   await parent.run("echo parent >b; git commit -qam parent; echo draft >draft; git stash -qu; echo edit >edit");
   const child = await parent.fork();
   await removeWorkspace(parent.dir);
+  expect(await child.run("git diff-files --name-only"), "files that git would read again").toBe("");
   await child.run("touch .");
   expect(await child.summary()).toEqual(UNTOUCHED);
   expect(await (await child.fork()).summary()).toEqual(UNTOUCHED);

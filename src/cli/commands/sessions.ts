@@ -45,12 +45,13 @@ export default command({
     return report(json, sessions, (all) => {
       const names = new Set(all.map(({ name }) => name));
       const roots = all.filter(({ parent }) => parent === null || !names.has(parent));
-      return table([HEADING, ...roots.flatMap((root) => rowsOf(root, all, "", ""))], dimHeading);
+      const byParent = Map.groupBy(all, ({ parent }) => parent);
+      return table([HEADING, ...roots.flatMap((root) => rowsOf(root, byParent, "", ""))], dimHeading);
     });
   },
 });
 
-function rowsOf(session: Listed, all: Listed[], branch: string, indent: string): string[][] {
+function rowsOf(session: Listed, byParent: Map<string | null, Listed[]>, branch: string, indent: string): string[][] {
   const { name, state, exitCode, startedAt, workbench, diskBytes, command: words } = session;
   const row = [
     branch + name,
@@ -62,11 +63,11 @@ function rowsOf(session: Listed, all: Listed[], branch: string, indent: string):
     workbench,
     shorten(session.title || words.map(shellQuote).join(" ").replace(/\s+/g, " ") || "a shell", 50),
   ];
-  const children = all.filter(({ parent }) => parent === name);
+  const children = byParent.get(name) ?? [];
   const below = children.flatMap((child) =>
     child === children.at(-1)
-      ? rowsOf(child, all, `${indent}└ `, `${indent}  `)
-      : rowsOf(child, all, `${indent}├ `, `${indent}│ `),
+      ? rowsOf(child, byParent, `${indent}└ `, `${indent}  `)
+      : rowsOf(child, byParent, `${indent}├ `, `${indent}│ `),
   );
   return [row, ...below];
 }
