@@ -7,7 +7,7 @@ import { Failure } from "../platform/failure.ts";
 import { listed, printable, shellQuote } from "../platform/text.ts";
 import type { Numbered } from "../roles/forge.ts";
 import { refOf } from "../roles/numbering.ts";
-import { removeFolder } from "../workspace/files.ts";
+import { removeFolder, writeSmallFiles } from "../workspace/files.ts";
 import { beyond, type Clone, commitAt, contains, linesOf, scratchAt, scratchRepository } from "./clone.ts";
 import type { Commit } from "./commits.ts";
 
@@ -16,6 +16,9 @@ import type { Commit } from "./commits.ts";
  * the same as those that an approval of the push names.
  */
 const RESULTS = "refs/purser/restacked";
+
+/** The commits to pick are given, so git is spared comparing them with all that is new on the base. */
+const REBASE = ["rebase", "--interactive", "--empty=drop", "--reapply-cherry-picks"];
 
 export interface Rebase extends Pick<Numbered, "number" | "sign"> {
   head: string;
@@ -34,6 +37,7 @@ export class Bench {
   readonly #clone: Clone;
   readonly #dryRun: boolean;
   readonly git: GitOptions;
+  #isSparse = true;
 
   private constructor(clone: Clone, git: GitOptions, dryRun: boolean) {
     this.#clone = clone;
@@ -47,7 +51,10 @@ export class Bench {
       ["rerere.autoUpdate", "true"],
       // Otherwise a line that starts with `#` would be cut from the message of a commit that had a conflict.
       ["core.commentChar", "auto"],
+      ["core.sparseCheckout", "true"],
     ]);
+    // Git merges in memory, and reads only these from the disk. The rest are written when there is a conflict.
+    writeSmallFiles(join(git.cwd, ".git"), { "info/sparse-checkout": ".gitattributes\n" });
     // Creating the clone's own cache would turn rerere on there.
     const theirs = join(clone.checkout.commonDir, "rr-cache");
     const cache = existsSync(theirs) ? theirs : join(clone.folder, "rr-cache");
@@ -76,7 +83,14 @@ export class Bench {
     await runGit(["update-ref", `refs/heads/${name}`, rebase.head], git);
     const editing = { ...git, env: { ...git.env, GIT_SEQUENCE_EDITOR: `cp ${shellQuote(picks)}` } };
     await runGit(["checkout", "--quiet", name], git);
-    let exit = await tryGit(["rebase", "--interactive", "--empty=drop", rebase.onto], editing);
+    const replay = () => tryGit([...REBASE, rebase.onto], editing);
+    let exit = await replay();
+    if (!exit.ok && this.#isSparse) {
+      await tryGit(["rebase", "--abort"], git);
+      await runGit(["sparse-checkout", "disable"], git);
+      this.#isSparse = false;
+      exit = await replay();
+    }
     for (let turns = commits.length; !exit.ok; turns--) {
       const files = await linesOf(["diff", "--name-only", "--diff-filter=U"], git);
       if (files.length > 0) throw await this.#conflict(rebase, files);

@@ -91,6 +91,7 @@ describe("on the test GitHub", () => {
     expect(error).toMatchObject({ code: "restack-conflict", message: expect.stringContaining("three.txt") });
     expect((await json("restack", "3", "--yes")).error.message).toContain("not finished");
     expect(await tips()).toEqual(before);
+    expect(await sh(`${error.fix.split("\n")[1]}; cat story.txt`)).toBe("two");
 
     await sh(
       `export GIT_EDITOR=true\n${error.fix.split("\n").slice(1, 4).join("\n").replace(/#.*/, "echo both > three.txt")}`,
