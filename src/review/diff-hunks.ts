@@ -17,70 +17,77 @@ export function unreadable(): Failure {
 
 /** The hunks of one file's patch. */
 export function parseHunks(patch: string): Hunk[] {
-  return patch
-    .split(/\n(?=@@ )/)
-    .slice(1)
-    .flatMap((text, index, all) => {
-      const [first = "", ...rest] = text.split("\n");
-      const header = HEADER.exec(first);
-      if (!header || (index === all.length - 1 && rest.pop() !== "")) throw unreadable();
-      const [oldCount, newCount] = [Number(header[2] ?? 1), Number(header[4] ?? 1)];
-      // A side with no lines is numbered by the line before it.
-      const start = {
-        old: Number(header[1]) + Number(oldCount === 0),
-        new: Number(header[3]) + Number(newCount === 0),
-      };
-      const lines = numbered(rest, start.old, start.new);
-      if (countOf(lines, "added") !== oldCount || countOf(lines, "removed") !== newCount) throw unreadable();
-      return narrowed(lines, start, first.slice(header[0].length).trimEnd());
-    });
-}
-
-/** How many lines a side has, which is all but those that only the other has. */
-const countOf = (lines: DiffLine[], other: DiffLine["kind"]) =>
-  lines.reduce((sum, { kind }) => sum + Number(kind !== other), 0);
-
-function numbered(marked: string[], oldLine: number, newLine: number): DiffLine[] {
-  const lines: DiffLine[] = [];
-  for (const line of marked) {
-    const marker = line[0];
-    if (marker === "\\") continue;
-    const text = line.slice(line[1] === "\ufeff" ? 2 : 1, line.endsWith("\r") ? -1 : undefined);
-    if (marker === "+") lines.push({ kind: "added", text, newLine: newLine++ });
-    else if (marker === "-") lines.push({ kind: "removed", text, oldLine: oldLine++ });
-    else lines.push({ kind: "context", text, oldLine: oldLine++, newLine: newLine++ });
+  const rows = patch.split("\n");
+  const hunks: Hunk[] = [];
+  let header = rows.findIndex((row) => row.startsWith("@@ "));
+  if (header < 0) return hunks;
+  if (rows.pop() !== "") throw unreadable();
+  while (header < rows.length) {
+    const marked: string[] = [];
+    let at = header + 1;
+    for (let row = rows[at]; row !== undefined && row[0] !== "@"; row = rows[++at])
+      if (row[0] !== "\\") marked.push(row);
+    for (const hunk of narrowed(rows[header] ?? "", marked)) hunks.push(hunk);
+    header = at;
   }
-  return lines;
+  return hunks;
 }
 
-/** Cuts one wide hunk into those that git would have printed by default. */
-function narrowed(wide: DiffLine[], start: { old: number; new: number }, heading: string): Hunk[] {
+const textOf = (row: string) => row.slice(row[1] === "\ufeff" ? 2 : 1, row.endsWith("\r") ? -1 : undefined);
+
+/** Each run of changed rows with its context. Runs whose contexts meet are one. */
+function rangesIn(marked: string[]): { from: number; to: number }[] {
   const ranges: { from: number; to: number }[] = [];
-  wide.forEach(({ kind }, index) => {
-    if (kind === "context") return;
-    const last = ranges.at(-1);
-    if (last && index - CONTEXT <= last.to) last.to = index + CONTEXT + 1;
-    else ranges.push({ from: Math.max(0, index - CONTEXT), to: index + CONTEXT + 1 });
+  let last: (typeof ranges)[number] | undefined;
+  marked.forEach((row, index) => {
+    if (row[0] !== "+" && row[0] !== "-") return;
+    const to = Math.min(marked.length, index + CONTEXT + 1);
+    if (last && index - CONTEXT <= last.to) last.to = to;
+    else {
+      last = { from: Math.max(0, index - CONTEXT), to };
+      ranges.push(last);
+    }
   });
-  let passed = 0;
-  return ranges.map(({ from, to }) => {
-    const lines = wide.slice(from, to);
-    heading =
-      wide
-        .slice(passed, from)
-        .findLast(({ kind, text }) => kind !== "added" && /^[A-Za-z_$]/.test(text))
-        ?.text.slice(0, 80)
-        .trimEnd() ?? heading;
-    passed = from;
-    const above = wide.slice(Math.max(0, from - LINES_ABOVE), from).filter(({ kind }) => kind !== "removed");
+  return ranges;
+}
+
+/** Cuts one wide hunk into those that git would have printed by default. Most of its rows are in none of them. */
+function narrowed(header: string, marked: string[]): Hunk[] {
+  const found = HEADER.exec(header);
+  if (!found) throw unreadable();
+  const [oldCount, newCount] = [Number(found[2] ?? 1), Number(found[4] ?? 1)];
+  // A side with no lines is numbered by the line before it.
+  let oldLine = Number(found[1]) + Number(oldCount === 0);
+  let newLine = Number(found[3]) + Number(newCount === 0);
+  const end = { old: oldLine + oldCount, new: newLine + newCount };
+  let heading = header.slice(found[0].length).trimEnd();
+  let [begun, passed] = [0, 0];
+
+  const hunks = rangesIn(marked).map(({ from, to }): Hunk => {
+    const titled = marked.slice(begun, from).findLast((row) => /^[^+]\ufeff?[A-Za-z_$]/.test(row));
+    if (titled) heading = textOf(titled).slice(0, 80).trimEnd();
+    oldLine += from - passed;
+    newLine += from - passed;
+    [begun, passed] = [from, to];
+    const [oldStart, newStart] = [oldLine, newLine];
+    const lines = marked.slice(from, to).map((row): DiffLine => {
+      const text = textOf(row);
+      if (row[0] === "+") return { kind: "added", text, newLine: newLine++ };
+      if (row[0] === "-") return { kind: "removed", text, oldLine: oldLine++ };
+      return { kind: "context", text, oldLine: oldLine++, newLine: newLine++ };
+    });
+    const above = marked.slice(Math.max(0, from - LINES_ABOVE), from).filter((row) => row[0] !== "-");
     return {
-      oldStart: lines.find(({ oldLine }) => oldLine)?.oldLine ?? start.old - 1,
-      oldCount: countOf(lines, "added"),
-      newStart: lines.find(({ newLine }) => newLine)?.newLine ?? start.new - 1,
-      newCount: countOf(lines, "removed"),
+      oldStart: oldStart - Number(oldLine === oldStart),
+      oldCount: oldLine - oldStart,
+      newStart: newStart - Number(newLine === newStart),
+      newCount: newLine - newStart,
       heading,
-      above: above.map(({ text }) => text),
+      above: above.map(textOf),
       lines,
     };
   });
+  const rest = marked.length - passed;
+  if (oldLine + rest !== end.old || newLine + rest !== end.new) throw unreadable();
+  return hunks;
 }

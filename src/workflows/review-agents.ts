@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Outcome } from "../agents/acp/driven.ts";
 import { digestOf } from "../broker/effects.ts";
 import type { RunSettings } from "../policy/settings.ts";
@@ -7,7 +8,7 @@ import { type Background, challengerPrompt, finderPrompt } from "../review/brief
 import { diffBetween, readerOf } from "../review/code.ts";
 import type { Challenged, Search } from "../review/decide.ts";
 import type { Finding, Reproduction } from "../review/finding.ts";
-import { scopeOf } from "../review/scope.ts";
+import { type Scope, scopeOf } from "../review/scope.ts";
 import { challengerTools, type FinderDesk, finderTools, stillOwed } from "../review/tools.ts";
 import type { Case } from "./review-case.ts";
 import type { ReviewInput } from "./review-input.ts";
@@ -23,12 +24,23 @@ const REPRODUCTION_MINUTES = 5;
 
 export type Inquiry = Case & Pick<ReviewInput, "staffing" | "focus">;
 
+type Plan = { scope: Scope } & ReturnType<typeof divide>;
+
+/** Each finder of a pass needs it again, and a large change's holds up the daemon for a second. */
+const plans = new LRUCache<string, Plan>({ max: 4, ttl: 60 * 60_000, ttlAutopurge: true });
+
 /** What there is to read, and who reads what. The same commits always give the same plan, so it is never stored. */
-export async function planOf(scene: Scene, { subject, settings }: Case) {
+export async function planOf(scene: Scene, { subject, settings }: Case): Promise<Plan> {
   const { base, since, head } = subject;
+  const key = JSON.stringify([scene.id, base.commit, since, head, settings.ignore]);
+  const known = plans.get(key);
+  if (known) return known;
   const diff = await diffBetween(since ?? base.commit, head, runGitOptions(scene));
   const scope = scopeOf(diff);
-  return { scope, ...divide(diff, scope, { ignored: matcherOf(settings.ignore), numberRemoved: since === undefined }) };
+  const dividing = { ignored: matcherOf(settings.ignore), numberRemoved: since === undefined };
+  const plan = { scope, ...divide(diff, scope, dividing) };
+  plans.set(key, plan);
+  return plan;
 }
 
 async function allowanceOf({ tools }: Run, { staffing, repository }: Inquiry): Promise<Allowance> {
