@@ -47,9 +47,16 @@ interface Output {
 async function buildPrograms(root: string): Promise<Output> {
   // Bundled CommonJS libraries require Node's own modules.
   const banner = { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' };
-  const { outputFiles, metafile } = await build({ ...COMMON, absWorkingDir: root, entryPoints: PROGRAMS, banner });
-  return { files: outputFiles.map(({ path, text }) => [basename(path), text]), inputs: Object.keys(metafile.inputs) };
+  // A daemon reads all of its text at each start. Names and short lines are kept for the traces in its log.
+  const compact = { minifyWhitespace: true, lineLimit: 200 };
+  const built = await build({ ...COMMON, ...compact, absWorkingDir: root, entryPoints: PROGRAMS, banner });
+  const files = built.outputFiles.map(({ path, text }) => [basename(path), inAscii(text)] as const);
+  return { files, inputs: Object.keys(built.metafile.inputs) };
 }
+
+/** One character past ASCII makes V8 hold the whole text at twice the size. esbuild leaves them only in patterns. */
+const inAscii = (code: string) =>
+  code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /**
  * The CLI is split by command and shipped as CommonJS, which starts sooner: an `import` of one of Node's modules loads
