@@ -38,7 +38,7 @@ test("scoping the query of gh pr view", async () => {
 test("the cost of GitHub's schema", async () => {
   const user = developer();
   await user.repository();
-  const holdsSchema = (file) => readFileSync(file).includes(schema.PullRequest);
+  const holdsSchema = (file) => readFileSync(file, "utf8").replaceAll("\\\n", "").includes(schema.PullRequest);
   expect(holdsSchema(join(stagedPaths().package, "dist/daemon.js"))).toBe(true);
   const listLoaded = user.write(
     "list.cjs",
