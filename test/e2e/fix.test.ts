@@ -80,7 +80,7 @@ onEveryForge((forge) => {
       ]);
       expect(report.ran[1].commit).toBe(commit);
       const [cleared] = /run-\w+-fix-\S+/.exec(stderr);
-      expect(await outputOf(world.user.purser(["transcript", cleared]))).toContain("echo 8 BROKEN");
+      expect(await outputOf(world.user.purser(["transcript", cleared]))).toContain("FAIL price.txt");
       expect(textsOf(report.notDone)).toContain("needs you: Decide about tax.");
       // A forge whose API cannot reply in a thread gets a comment that links to it.
       const inThread = (await world.lineComments(number)).slice(1).map(({ body }) => body);
