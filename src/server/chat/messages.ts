@@ -2,6 +2,7 @@ import type { PlanStep } from "../../agents/acp/driven.ts";
 import type { Approval } from "../../broker/approvals.ts";
 import { fieldsOf, spanOf } from "../../broker/presentation.ts";
 import { describeReasons } from "../../gate/describe.ts";
+import type { Problem } from "../../platform/failure.ts";
 import { revealLines } from "../../platform/reveal.ts";
 import { joined } from "../../review/briefs.ts";
 import { codeBlock, codeSpan } from "../../review/publish/markdown.ts";
@@ -130,13 +131,17 @@ function approval({ run, approvals, user }: Standing, { id, sequence }: RunEvent
 function endingOf({ state, result, problem }: RunView<ThreadReport>): string {
   const { summary, found = [], changed = [], notDone = [], verdict }: Partial<ThreadReport> = result ?? {};
   return joined([
-    state === "failed" && problem ? joined([problem.message, problem.fix]) : summary && `**${summary}**`,
+    state === "failed" && problem ? troubleOf(problem) : summary && `**${summary}**`,
     ...found.map(({ text, url }) => joined([text, url])),
     changed.map(bullet).join("\n"),
     notDone.length > 0 && `Not done:\n${notDone.map(bullet).join("\n")}`,
     verdict?.change?.state === "open" && `The gate says ${verdict.verdict}. ${describeReasons(verdict)}`,
   ]);
 }
+
+/** A bug's own words can name the server's files, and a whole channel reads this. */
+const troubleOf = ({ code, message, fix }: Problem) =>
+  code === "internal" ? "Purser failed. Its log tells its operator why." : joined([message, fix]);
 
 function bullet({ text, url }: Entry): string {
   const [first, ...rest] = text.split("\n");
