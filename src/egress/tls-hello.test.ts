@@ -50,7 +50,7 @@ test("a damaged hello never throws, and never passes for another protocol", asyn
   await fc.assert(fc.property(damage, holds), SEEDED);
 });
 
-test("promise 2: a warning before the hello does not pass it off as another protocol", async () => {
+test("promise 6: a warning before the hello does not pass it off as another protocol", async () => {
   const bytes = Buffer.concat([Buffer.of(21, 3, 1, 0, 2, 1, 90), await helloFor("hidden.test")]);
   const kinds = [1, 4, 5, bytes.length].map((length) => readOpening(bytes.subarray(0, length)).kind);
   expect(kinds).toEqual(["incomplete", "incomplete", "malformed", "malformed"]);

@@ -135,16 +135,20 @@ describe("what goes out", () => {
 });
 
 describe("promise 1: what comes back", () => {
-  test("a token is starred out of headers and bodies, and no cookie is handed over", async () => {
-    await serve("api.service.test", ({ headers }, response) => {
-      const echoed = { "x-seen": headers.authorization, "set-cookie": "session=1", "alt-svc": 'h3=":443"' };
-      response.writeHead(400, echoed).end(`${KEY} ${encodeURIComponent(KEY)} ${KEY.replace("/", "\\/")}`);
-    });
-    const said = await session.ok(`curl -sSi ${SERVICE}/echo`);
-    expect(said).toContain(`x-seen: Bearer ${STARS}`);
-    expect(said).toMatch(/\n\*+ \*+ \*+$/);
-    expect(said).not.toMatch(/cookie|alt-svc/i);
-  });
+  // A 403 is held and read whole, where a 400 is streamed.
+  test.each([400, 403])(
+    "a token is starred out of a %d's headers and body, and no cookie is handed over",
+    async (status) => {
+      await serve("api.service.test", ({ headers }, response) => {
+        const echoed = { "x-seen": headers.authorization, "set-cookie": "session=1", "alt-svc": 'h3=":443"' };
+        response.writeHead(status, echoed).end(`${KEY} ${encodeURIComponent(KEY)} ${KEY.replace("/", "\\/")}`);
+      });
+      const said = await session.ok(`curl -sSi ${SERVICE}/echo`);
+      expect(said).toContain(`x-seen: Bearer ${STARS}`);
+      expect(said).toMatch(/\n\*+ \*+ \*+$/);
+      expect(said).not.toMatch(/cookie|alt-svc/i);
+    },
+  );
 
   test("and out of Basic authentication", async () => {
     github.intercept(

@@ -264,7 +264,7 @@ describe.each([
     await session.fails(get(url));
   });
 
-  test("carries a WebSocket both ways", async () => {
+  test("promise 1: carries a WebSocket both ways", async () => {
     await serve(host, greet, { upgrade: echoSockets });
     expect(await session.ok(webSocketClient(`wss://${host}/v1/socket`))).toBe(`ping ${seen}`);
   });

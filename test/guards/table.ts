@@ -25,6 +25,18 @@ export const GUARDS: Guard[] = [
     test: ["test/e2e/credentials.test.ts", "promise 1: what comes back"],
   },
   {
+    name: "a held reply's body is masked",
+    file: "src/egress/forward.ts",
+    edit: ["secrets.mask(body)", "body"],
+    test: ["test/e2e/credentials.test.ts", "promise 1: what comes back"],
+  },
+  {
+    name: "a WebSocket's frames are masked",
+    file: "src/egress/websocket.ts",
+    edit: ["server.pipe(masking(secrets))", "server"],
+    test: ["test/e2e/proxy.test.ts", "promise 1: carries a WebSocket"],
+  },
+  {
     name: "a reply's headers are masked",
     file: "src/egress/headers.ts",
     edit: ["secrets.maskText(text)", "text"],
@@ -269,6 +281,12 @@ export const GUARDS: Guard[] = [
     file: "src/egress/request.ts",
     edit: ["AMBIGUOUS_SEGMENT.test(part)", "false"],
     test: ["src/egress/request.test.ts", "promise 6: a path that is accepted"],
+  },
+  {
+    name: "an alert does not hide a TLS hello",
+    file: "src/egress/tls-hello.ts",
+    edit: ["bytes[0] === ALERT_RECORD", "false"],
+    test: ["src/egress/tls-hello.test.ts", "promise 6: a warning before the hello"],
   },
   {
     name: "a push's ref names are checked",
