@@ -223,13 +223,17 @@ const isPreamble = (clause: Clause) =>
   clause.mood === "aside" ||
   ((clause.mood === "statement" || clause.mood === "condition") && has(clause, GOOD) && isAboutChecks(clause));
 
+/** One that ends the line before, as in "review it though", says nothing about whose words come next. */
+const opensWithConnector = ({ joins }: Clause) =>
+  joins.slice(joins.indexOf(LINE) + 1).some((join) => join === "and" || join === "then" || join === "but");
+
 /** Nobody marks all that they paste. Once the request has begun, a colon or a new line starts text that may be anyone's. */
 function markPasted(clauses: Clause[]): void {
   let [begun, listing, pasted] = [false, false, false];
   for (const [at, clause] of clauses.entries()) {
     const previous = clauses[at - 1];
     listing ||= !begun && joinedBy(clause, ITEM);
-    const carriesOn = joinedBy(clause, ITEM) ? listing : joinedBy(clause, "and", "then", "but");
+    const carriesOn = joinedBy(clause, ITEM) ? listing : opensWithConnector(clause);
     const breaks = joinedBy(clause, ":") || (joinedBy(clause, LINE, ITEM) && !carriesOn);
     const onlyNames = clause.mood === "aside" && !previous?.pasted && !joinedBy(clause, UNCLOSED);
     pasted ||= joinedBy(clause, UNCLOSED) || (begun && breaks);

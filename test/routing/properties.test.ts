@@ -109,6 +109,11 @@ test("pasted text never raises the mode or gives authority", async () => {
   });
 });
 
+test.each(["though", "however.", "and", "but"])("a line that ends in %j lends no authority to the next", (word) => {
+  givesNoAuthority(`review 12 ${word}\n\nmerge 12`);
+  expect(route("review 12\nand merge it").mayMerge).toBe(true);
+});
+
 test("any text gets a route that agrees with itself", async () => {
   const word = fc.constantFrom(
     ...Object.keys(SYNONYMS),
