@@ -144,7 +144,7 @@ test("a remote's address names the host that git would go to", async () => {
       : /(?:userandhost|hostandport)=(.*)/.exec(String(git(["fetch-pack", "--diag-url", url])))?.[1];
     if (!authority) return;
     compared++;
-    expect(authority.replace(/^.*@|\.?(:\d*)?$/g, "").toLowerCase()).toBe(remote.host);
+    expect(URL.parse(`https://${authority.replace(/^.*@|\.?(:\d*)?$/g, "")}`)?.hostname).toBe(remote.host);
   });
   await fc.assert(property, {
     seed: 1,

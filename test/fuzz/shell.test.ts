@@ -52,7 +52,7 @@ const FRAMES = [
   ...["echo 1 | xargs %", "echo @", ": # @", "cat <<'IN'\n%\nIN"],
 ];
 
-const FOUND = ["trap 'gh pr merge' EXIT", "eval -- 'gh pr merge'"];
+const FOUND = ["trap 'gh pr merge' EXIT", "eval -- 'gh pr merge'", "env echo 'gh pr merge' | bash"];
 
 const frame = (script: string, around: string) =>
   around.replace(/%(?!s)|@/, (mark) => (mark === "@" ? shellQuote(script) : script));

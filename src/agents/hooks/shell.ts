@@ -110,7 +110,8 @@ function givenBy(redirects: readonly Redirection[]): string {
 }
 
 function printedBy(command: Command, scope: Scope): string {
-  const [program, ...args] = wordsOf(command, scope);
+  const [path = "", ...args] = unwrapped(wordsOf(command, scope));
+  const program = programOf(path);
   if (program === "cat") return givenBy(command.redirects);
   return program === "echo" || program === "printf" ? args.filter((arg) => !/^(-\w+$|%s)/.test(arg)).join(" ") : "";
 }
