@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { refusalEntry } from "../broker/audit-entries.ts";
 import { Failure, sentenceOf } from "../platform/failure.ts";
 import { Turns } from "../platform/turns.ts";
+import { endStrandedSandboxes } from "../sandbox/stranded.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { WorkSummary } from "../workspace/changes.ts";
 import { removeWorkspace } from "../workspace/create.ts";
@@ -159,6 +160,7 @@ export class SessionRunner {
   async recover(): Promise<() => Promise<void>> {
     await clearInspections(this.#parts.paths.data);
     const interrupted = await this.#parts.control.running(this.#parts.node);
+    if (interrupted.length > 0) endStrandedSandboxes();
     for (const { id } of interrupted) await this.#parts.control.end(id, "interrupted", null);
     return async () => {
       for (const record of interrupted) {

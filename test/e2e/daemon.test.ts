@@ -1,5 +1,6 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { CONFINEMENT } from "../../src/sandbox/system-mounts.ts";
 import { type Developer, developer } from "../support/developer.ts";
 import { stagedPaths } from "../support/namespace/layout.ts";
 import { outputOf } from "../support/processes.ts";
@@ -81,6 +82,23 @@ test("promise 8: a killed daemon takes its sandboxes with it, says so, and loses
     "Add a",
     "b\n",
   ]);
+});
+
+test("a sandbox that a killed daemon had half started is ended by the next, and one that runs is not", async () => {
+  const [user, other] = [await withProject(), await withProject()];
+  await Promise.all([startWorking(user, "cut", "true"), startWorking(other, "spared", "true")]);
+  // Nobody reads what it has to tell, so it stays where it would be killed: after its child's start, before its go-ahead.
+  const blocked = `mkfifo info; exec 4<>info; head -c 65536 /dev/zero >&4; exec bwrap "$@" --info-fd 4 never-run`;
+  const bubblewrap = user.start(["sh", "-c", blocked, "sh", ...CONFINEMENT]);
+  await expect.poll(() => processesRunning(/^bwrap .* never-run$/)).toHaveLength(2);
+  bubblewrap.child.kill("SIGKILL");
+  await expect.poll(() => processesRunning(/^bwrap .* never-run$/)).toHaveLength(1);
+
+  process.kill(daemonOf(user), "SIGKILL");
+  await expect.poll(() => daemonsOf(user)).toEqual([]);
+  await sessionStates(user);
+  await expect.poll(() => processesRunning(/never-run$/)).toEqual([]);
+  expect(await sessionStates(other)).toEqual({ spared: "running" });
 });
 
 test("promise 8: a killed command ends its part of the pipeline, and loses no work", async () => {
