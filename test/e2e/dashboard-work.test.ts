@@ -244,6 +244,15 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
     await tab.sees("None of your sessions has pushed to it.");
     await tab.check("change-ready");
 
+    // With nothing to approve, the page itself asks.
+    await tab.page.route("**/api/v1/authority", (route) => route.fulfill({ json: { authority: "off" } }));
+    await tab.page.reload();
+    await tab.press("Merge…");
+    await textOf("dialog").toContain("Nobody else will be asked.");
+    await tab.press("Cancel");
+    await tab.page.unroute("**/api/v1/authority");
+    await tab.page.reload();
+
     await tab.press("Merge…");
     await textOf("dialog").toContain(pull.headSha);
     expect(pull.state).toBe("OPEN");

@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { GitMerge } from "lucide-react";
 import { shortId } from "../../../src/git/object-id.ts";
-import { call, problemOf, queries, useAction } from "../../api/index.ts";
+import { call, problemOf, queries, useAction, useApi } from "../../api/index.ts";
 import { seekApproval } from "../../api/seeking.ts";
-import { Button, Notice, reveal, toastProblem, useActing } from "../../ui/index.ts";
+import { Button, ConfirmButton, Notice, reveal, toastProblem, useActing } from "../../ui/index.ts";
 import type { Change, Story } from "./parts.tsx";
 
 type Merge = NonNullable<Story["merge"]>;
@@ -34,10 +34,19 @@ export function MergeButton({ change, head }: { change: Change; head: string }) 
     onError: (error) => toastProblem(problemOf(error)),
     onSettled: () => queries.invalidateQueries(),
   });
+  const look = { variant: "primary", icon: GitMerge, busy: merge.isPending, children: "Merge…" } as const;
+  const { data, isPending } = useApi("get /authority", {}, { asService, live: true });
+  if (isPending) return null;
+  if (data && data.authority !== "off") return <Button {...look} onClick={() => merge.mutate()} />;
+  // No approval will be asked for, and a merge cannot be taken back.
   return (
-    <Button variant="primary" icon={GitMerge} busy={merge.isPending} onClick={() => merge.mutate()}>
-      Merge…
-    </Button>
+    <ConfirmButton
+      {...look}
+      question={`Merge into ${reveal(change.base.branch)}?`}
+      consequence={`${reveal(change.title)}, at ${head}. Nobody else will be asked.`}
+      confirm="Merge"
+      onConfirm={() => merge.mutate()}
+    />
   );
 }
 
