@@ -1,8 +1,5 @@
-import type { IncomingMessage } from "node:http";
-import type { Writable } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import { withBoundedPipeline } from "../../platform/pipelining.ts";
-import { isStoreFailure } from "../../store/failures.ts";
 import { type Api, errorReply, honoPath } from "../api/app.ts";
 import type { Services } from "../api/context.ts";
 import { acceptAttachments } from "../api/listen.ts";
@@ -14,6 +11,7 @@ import { openFront } from "../operating/front.ts";
 import { isConfidential } from "./address.ts";
 import { firstAdminLink } from "./admission.ts";
 import { callerOf } from "./callers.ts";
+import { LastingCalls } from "./lasting-calls.ts";
 import { watchMembership } from "./leaving.ts";
 import { createPages } from "./pages/index.ts";
 import type { Port } from "./socket.ts";
@@ -27,23 +25,9 @@ export async function serveTeam(
 ): Promise<() => Promise<void>> {
   const { team, log, paths } = services;
 
-  // A terminal or a followed log can stay open for days, and must not outlast the key or the role that opened it.
-  const lasting = new Map<{ destroy(): void }, { request: IncomingMessage; role: string }>();
-  async function admit(request: IncomingMessage, channel: Writable) {
-    const principal = await callerOf(services, request);
-    if (request.method === "GET") {
-      lasting.set(channel, { request, role: principal.member.role });
-      channel.once("close", () => lasting.delete(channel));
-    }
-    return principal;
-  }
-  team.on("changed", () => {
-    for (const [channel, { request, role }] of lasting)
-      callerOf(services, request).then(
-        ({ member }) => role === "admin" && member.role !== role && channel.destroy(),
-        (error: unknown) => isStoreFailure(error) || channel.destroy(),
-      );
-  });
+  const lasting = new LastingCalls((request) => callerOf(services, request));
+  const admit = lasting.admit.bind(lasting);
+  team.on("changed", () => lasting.check());
 
   const { app, drain } = await openFront(services, api, serving, build);
   for (const route of PUBLIC_ROUTES) app.on(route.method, honoPath(route), (c) => route.handle(c, services));
