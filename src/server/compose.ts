@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { Hosts } from "../hosts/hosts.ts";
 import { createNodeHalf } from "../hosts/node-half.ts";
 import { unlock } from "../identity/data-key.ts";
+import { LOCAL_PERSON } from "../identity/principal.ts";
 import { Vault } from "../identity/vault.ts";
 import { replaceFile } from "../platform/durable.ts";
 import { isDiskFull } from "../platform/full-disk.ts";
@@ -90,6 +91,13 @@ export async function compose(
   );
   const runs = new Runs({
     ...{ store, node, key, location: locations.runs },
+    others: replicas.shared
+      ? {
+          alive: async () => (await replicas.live()).map(({ id }) => id).filter((id) => id !== node),
+          staysWhereAsked: ({ owner }) => owner === LOCAL_PERSON.owner,
+          offer: (server = "") => replicas.tell("offer", server),
+        }
+      : undefined,
     workflows: () => workflowsOf(services),
     stopSession: (id) => hosts.stop(id),
     tidy: (run, mayRetry) => tidyAfter(services, run, mayRetry),

@@ -8,11 +8,11 @@ export const workflowOf = (run, changes = {}) =>
   defineWorkflow({ name: "errand", version: 1, input: z.any(), run, ...changes });
 
 /** A daemon's worth of runs, on the real engine and store. Sessions are only names, which `stopped` collects. */
-export async function host(database, workflows, { node = "laptop", key = KEY } = {}) {
+export async function host(database, workflows, { node = "laptop", key = KEY, others } = {}) {
   const store = await database.open();
   const [stopped, complaints] = [[], []];
   const runs = new Runs({
-    ...{ store, node, key, location: database.engine ?? engineBeside(database.location) },
+    ...{ store, node, key, others, location: database.engine ?? engineBeside(database.location) },
     workflows: () => workflows.map((workflow) => provide(workflow, ({ owner }) => ({ greeting: `hello ${owner}` }))),
     stopSession: async (id) => stopped.push(id),
     complain: (error) => complaints.push(error),

@@ -103,6 +103,33 @@ onEachDatabase((fresh) => {
     expect(log).toEqual(["first", "second", "second"]);
   });
 
+  test.for([
+    ["that was started in another server's checkout", true, "the server that it was started on"],
+    ["whose workflow only a newer server has", false, "a server that has version 1 of errand"],
+  ])("a server passes on a run %s", async ([_which, stays, waitingFor]) => {
+    const [database, log] = [await fresh(), []];
+    const workflow = interruptible(log);
+    const first = await host(database, [workflow], { node: "first" });
+    const id = await first.start();
+    await eventually(() => expect(log).toHaveLength(2));
+    await first.close();
+
+    const others = { alive: async () => ["third"], staysWhereAsked: () => stays, offer: vi.fn() };
+    const second = await host(database, stays ? [workflow] : [], { node: "second", others });
+    await eventually(() => expect(others.offer).toHaveBeenCalledWith(stays ? "first" : undefined));
+    await second.close();
+    expect(await second.store.runs.find(id)).toMatchObject({
+      state: "waiting",
+      waiting_for: waitingFor,
+      node: "first",
+    });
+    expect(log).toHaveLength(2);
+
+    const back = await host(database, [workflow], { node: "first" });
+    expect((await back.reaches(id, "done")).result).toBe("whole");
+    expect(second.complaints).toEqual([]);
+  });
+
   test("another master key fails the run with its fix, and a retry carries on", async () => {
     const [database, log] = [await fresh(), []];
     const before = await host(database, [interruptible(log)]);

@@ -5,6 +5,8 @@ export interface News {
   approval: [id: string];
   merge: [id: string];
   run: [id: string];
+  /** A run was passed on, to this server or to any. */
+  offer: [server: string];
   /** An event waits to be handed out. */
   inbox: [];
   /** A chat service was connected, or taken away. */

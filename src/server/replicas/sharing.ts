@@ -1,9 +1,10 @@
 import { digestOf } from "../../broker/effects.ts";
+import { PASS_MS } from "../../workflows/engine/failures.ts";
 import type { Services } from "../api/context.ts";
 import type { Serving } from "../team/serving.ts";
 import { reachOtherServers } from "./reach.ts";
 
-/** How often the keys of open terminals, whose end may not have been heard of, and the servers' settings are checked. */
+/** How often the keys of linked nodes, whose end may not have been heard of, and the servers' settings are checked. */
 const LOOKS_BETWEEN_CHECKS = 6;
 
 /** Keeps what each part holds in memory in step with the other servers, and takes up the work of one that has gone. */
@@ -19,6 +20,10 @@ export async function shareWork(services: Services, peer: Serving["peer"]): Prom
   replicas.on("merge", (id) => driver.heardOf(id).catch(complain));
   runs.onChange((id) => replicas.tell("run", id));
   replicas.on("run", (id) => runs.heardOf(id).catch(complain));
+  replicas.on("offer", (server) => {
+    // After the pass, and a moment for the teller to have stored it.
+    if (["", replicas.id].includes(server)) setTimeout(() => void runs.resume(), 1.5 * PASS_MS).unref();
+  });
   replicas.on("inbox", () => events.wake());
   replicas.on("chat", () => void chats.resume());
 

@@ -2,7 +2,7 @@ import { defineWorkflow, OpenWorkflow, Worker } from "openworkflow";
 import type { Backend, ClaimWorkflowRunParams, WorkflowRun } from "openworkflow/internal";
 import type { StoreLocation } from "../../store/open.ts";
 import { asBackend, type CallBackend, connectBackend } from "./backend.ts";
-import { Interrupted } from "./failures.ts";
+import { Interrupted, PASS_MS, PassedOn } from "./failures.ts";
 import { legKey, WORKFLOW_NAME } from "./forgetting.ts";
 import { type History, historyOf, type Outcomes } from "./history.ts";
 
@@ -197,7 +197,8 @@ export class Engine {
         });
       } catch (error) {
         // Whoever comes next need not wait as after a failure.
-        if (error instanceof Interrupted) await this.#release(execution.id, execution.workerId).catch(() => {});
+        if (error instanceof PassedOn) await this.#pass(execution.id, execution.workerId).catch(() => {});
+        else if (error instanceof Interrupted) await this.#release(execution.id, execution.workerId).catch(() => {});
         throw error;
       } finally {
         const wasFull = this.#held.size >= MOST_AT_ONCE;
@@ -212,6 +213,11 @@ export class Engine {
 
   async #release(workflowRunId: string, workerId: string): Promise<void> {
     await this.#backend.sleepWorkflowRun({ workflowRunId, workerId, availableAt: new Date() });
+  }
+
+  /** It sets no alarm here, or this server would be the first to ask for it again. */
+  async #pass(workflowRunId: string, workerId: string): Promise<void> {
+    await this.#call("sleepWorkflowRun", { workflowRunId, workerId, availableAt: new Date(Date.now() + PASS_MS) });
   }
 
   async #historyOf({ id, input }: WorkflowRun): Promise<History> {

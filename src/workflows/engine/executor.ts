@@ -1,9 +1,10 @@
+import { LRUCache } from "lru-cache";
 import { Failure } from "../../platform/failure.ts";
 import type { Store, StoreLocation } from "../../store/open.ts";
 import { isUnfinished, type RunEnding, type RunHappening, type RunRow } from "../../store/runs.ts";
 import { contextFor } from "./context.ts";
 import type { Claim, Engine, Leg } from "./engine.ts";
-import { HandedOver, Interrupted, problemOf, resultSoFar, StepFailure } from "./failures.ts";
+import { HandedOver, Interrupted, PassedOn, problemOf, resultSoFar, StepFailure } from "./failures.ts";
 import { LiveSessions } from "./live-sessions.ts";
 import type { Origins } from "./origins.ts";
 import { Pass, type PassEnd } from "./pass.ts";
@@ -14,11 +15,24 @@ import { endedTopic, type Provided, turnTopic } from "./workflow.ts";
 /** Finds what no timer or call announces: another server's doing, or work left by a database's failure. */
 const SWEEP_MS = { shared: 5000, alone: 60_000 };
 
+/** Longer than servers take to be replaced one by one. After it, no server is taken to have a run's workflow. */
+const UPGRADE_MS = 30 * 60_000;
+
+/** The servers that share this one's store. */
+export interface OtherServers {
+  alive(): Promise<string[]>;
+  /** Whether the run has the files and the environment of the machine that it was asked for on. */
+  staysWhereAsked(run: RunRow): boolean;
+  /** Tells them, or the one that is named, that a run will be free in `PASS_MS`. */
+  offer(server?: string): void;
+}
+
 export interface ExecutorParts {
   store: Store;
   /** Where the engine keeps its own tables. */
   location: StoreLocation;
   node: string;
+  others?: OtherServers;
   workflows(): Provided[];
   /** Ends a session and keeps its work. It does nothing to one that has ended. */
   stopSession(id: string): Promise<unknown>;
@@ -40,6 +54,8 @@ export class Executor {
   readonly #changed: (id: string) => void;
   readonly #sessions: LiveSessions;
   readonly #working = new Set<Working>();
+  /** Since when this server has passed on each run whose workflow it lacks. */
+  readonly #lackedSince = new LRUCache<string, number>({ max: 10_000, ttl: UPGRADE_MS, updateAgeOnGet: true });
   #engine: Promise<Engine> | undefined;
   #sweeper: NodeJS.Timeout | undefined;
   #sweeping: Promise<void> | undefined;
@@ -180,7 +196,8 @@ export class Executor {
 
   /** Only one daemon at a time has this node's lock, so whatever this node held before, nobody is working on. */
   async #takeOver(run: RunRow): Promise<void> {
-    if (!this.provided(run)) return this.end(run, { state: "failed", problem: versionMissing(run) });
+    if (!this.provided(run) && !(await this.#awaitsUpgrade(run)))
+      return this.end(run, { state: "failed", problem: versionMissing(run) });
     if (!run.execution) return;
     const found = await (await this.#loadedFor(run))?.takeOver(run.execution);
     if (found === "lost") await this.end(run, { state: "failed", problem: historyLost(run.id) });
@@ -201,8 +218,30 @@ export class Executor {
     return newest.id !== id;
   }
 
+  /** The engine gives a run to whichever server asks first. */
+  async #requireOwn(claim: Claim): Promise<void> {
+    const { store, node, others } = this.#parts;
+    const run = others && (await store.runs.find(claim.id));
+    if (!run || !isUnfinished(run) || run.leg !== claim.leg) return;
+    const home = run.node !== node && others.staysWhereAsked(run) ? run.node : undefined;
+    if (!home && (this.provided(run) || !(await this.#awaitsUpgrade(run)))) return;
+    if (!home) await store.runs.wait(run, `a server that has version ${run.version} of ${run.workflow}`);
+    else if (!(await others.alive()).includes(home)) await store.runs.wait(run, "the server that it was started on");
+    others.offer(home);
+    throw new PassedOn("The run is for another server.");
+  }
+
+  async #awaitsUpgrade(run: RunRow): Promise<boolean> {
+    const { others } = this.#parts;
+    if (!others || others.staysWhereAsked(run) || (await others.alive()).length === 0) return false;
+    const since = this.#lackedSince.get(run.id) ?? performance.now();
+    this.#lackedSince.set(run.id, since);
+    return performance.now() - since < UPGRADE_MS;
+  }
+
   async #execute(claim: Claim): Promise<void> {
     const { store, node } = this.#parts;
+    await this.#requireOwn(claim);
     const run = await store.runs.bind(claim, claim.execution, { node, state: "running", waiting_for: null });
     if (!run) return;
     if (this.#closed) throw new Interrupted("The daemon is stopping.");

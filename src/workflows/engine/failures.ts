@@ -47,3 +47,9 @@ export function withResultSoFar(error: unknown, result: unknown): unknown {
 }
 
 export const resultSoFar = (error: unknown) => (error instanceof Error ? resultsSoFar.get(error) : undefined);
+
+/** The run is for another server to take. */
+export class PassedOn extends Interrupted {}
+
+/** For how long a run that was passed on is left alone, so that the server which hears of it is the first to ask. */
+export const PASS_MS = 500;
