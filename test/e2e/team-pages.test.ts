@@ -44,7 +44,10 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
       const call = (path: string, body?: object) =>
         page.evaluate(
           async ([path, body]) => {
-            const reply = await fetch(path, { headers: { "purser-page": "1" }, ...(body && { method: "POST", body }) });
+            const reply = await fetch(path, {
+              headers: { "purser-page": localStorage.getItem("purser-key") },
+              ...(body && { method: "POST", body }),
+            });
             return (await reply.json()).error?.code ?? "allowed";
           },
           [path, body && JSON.stringify(body)],
@@ -220,11 +223,13 @@ test.skipIf(!peer("gitea") || !peer("chromium"))(
     await outputOf(laptop.purser(["members", "add", "second"]));
     expect(renewals()).toBeGreaterThan(before);
 
-    const terminalFrom = (origin: string) =>
-      new WebSocket(`ws://127.0.0.1:${server.port}/api/v1/sessions/service%2Fchore/attach`, "purser", {
+    const pageKey = await admin.page.evaluate(() => localStorage.getItem("purser-key"));
+    const terminalFrom = (origin: string, key = pageKey) =>
+      new WebSocket(`ws://127.0.0.1:${server.port}/api/v1/sessions/service%2Fchore/attach`, ["purser", key], {
         headers: { origin, cookie: `${name}=${value}` },
       });
     await expect(once(terminalFrom(elsewhere.origin), "open")).rejects.toThrow("401");
+    await expect(once(terminalFrom(URL, "none"), "open")).rejects.toThrow("401");
     const terminal = terminalFrom(URL);
     await once(terminal, "open");
     const closed = once(terminal, "close");

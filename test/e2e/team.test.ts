@@ -118,6 +118,13 @@ describe.skipIf(!peer("gitea"))("a team's server", () => {
       const [cookie = ""] = signedIn.headers.getSetCookie()[0].split(";");
       for (const [key, headers] of [[undefined], ["purser_key_0"], [undefined, { cookie }], [cookie.split("=")[1]]])
         expect(await statusesFor(key, routes, headers)).toEqual(all(routes, "401 no-key"));
+      // Whoever serves another port of this host is sent the cookie, and can then send any header with it.
+      const asPage = (key: string) =>
+        server.call(undefined, "get", "/viewer", undefined, { cookie, "purser-page": key });
+      for (const key of ["1", admin.browse.storage["purser-key"]]) expect((await asPage(key)).status).toBe(401);
+      expect((await asPage(signedIn.headers.get("location").split("=")[1])).status).toBe(200);
+      const { code } = (await server.call(undefined, "post", "/device", { name: "elsewhere" })).body;
+      expect((await browserAt(server.url)("/device/answer", { code, answer: "yes" }, { cookie })).status).toBe(401);
       expect((await server.call(undefined, "get", "/openapi.json")).status).toBe(401);
     });
 

@@ -87,10 +87,10 @@ export async function ownDashboard(browser, user: Developer) {
 }
 
 /** A member of `startServer`'s server, signed in. */
-export async function dashboardOf(browser, { url }: { url: string }, { cookies }: Member) {
+export async function dashboardOf(browser, { url }: { url: string }, { cookies, browse }: Member) {
   const tab = await newTab(browser, url);
   await tab.page.context().addCookies([...cookies].map(([name, value]) => ({ name, value, url })));
-  await tab.open("/");
+  await tab.open(`/#${new URLSearchParams(browse.storage)}`);
   return tab;
 }
 

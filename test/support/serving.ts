@@ -17,16 +17,19 @@ export interface TeamForge {
 
 /** A browser as far as the server's pages need one: it keeps cookies, posts forms and follows no redirect. */
 export function browserAt(url: string, cookies = new Map<string, string>()) {
-  return async (path: string, form?: Record<string, string>, headers: Record<string, string> = {}) => {
+  const storage: Record<string, string> = {};
+  const browse = async (path: string, form?: Record<string, string>, headers: Record<string, string> = {}) => {
     const reply = await fetch(new URL(path, url), {
-      ...(form && { method: "POST", body: new URLSearchParams(form) }),
+      ...(form && { method: "POST", body: new URLSearchParams({ ...storage, ...form }) }),
       headers: { origin: url, cookie: [...cookies].map((pair) => pair.join("=")).join("; "), ...headers },
       redirect: "manual",
     });
     for (const [name = "", value = ""] of reply.headers.getSetCookie().map((each) => each.split(/[=;]/)))
       cookies.set(name, value);
+    Object.assign(storage, Object.fromEntries(new URLSearchParams(reply.headers.get("location")?.split("#")[1])));
     return { status: reply.status, headers: reply.headers, text: await reply.text() };
   };
+  return Object.assign(browse, { storage });
 }
 
 /** Calls the API, with a key or without. */

@@ -46,7 +46,7 @@ export function problemOf(error: unknown): Problem {
 export async function request(path: string, init: RequestInit & CallOptions = {}): Promise<Response> {
   const key = ownKey();
   const headers = {
-    [BROWSER_HEADER]: "1",
+    [BROWSER_HEADER]: (onServer && key) || "1",
     ...(key && !onServer && { authorization: `Bearer ${key}` }),
     ...(init.asService && { [ACTING_HEADER]: AS_SERVICE }),
   };
@@ -87,6 +87,6 @@ export async function download<O extends Operation>(
 
 /** `path` is under the API's root. A WebSocket takes no headers, so the key travels as a second protocol. */
 export function openSocket(path: string): WebSocket {
-  const key = onServer ? undefined : ownKey();
+  const key = ownKey();
   return new WebSocket(API_ROOT + path, [BROWSER_PROTOCOL, ...(key ? [key] : [])]);
 }

@@ -71,3 +71,6 @@ export function rawReply(status: number, body: ErrorBody, headers: string[] = []
   const lines = [`HTTP/1.1 ${status} Refused`, "content-type: application/json", "connection: close", ...headers];
   return `${lines.join("\r\n")}\r\n\r\n${JSON.stringify(body)}`;
 }
+
+/** Names a page's key in the address that a sign-in leads to, in a form, and in the browser's storage. */
+export const PAGE_KEY_FIELD = "purser-key";

@@ -1,3 +1,4 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { parse } from "hono/utils/cookie";
 import type { Problem } from "../../platform/failure.ts";
@@ -15,9 +16,20 @@ export const SIGNED_OUT: Problem = {
 /** Over HTTPS, the prefix keeps a neighbouring subdomain from setting one of our cookies. */
 export const cookiePrefixAt = (publicUrl: string) => (publicUrl.startsWith("https:") ? "host" : undefined);
 
-export function browserSecretIn({ cookie = "" }: IncomingHttpHeaders, publicUrl: string): string | undefined {
+/**
+ * The other half of a sign-in. A browser sends its cookie to every port of the host, but keeps this in storage, which is
+ * one origin's alone.
+ */
+export const pageKeyFor = (dataKey: Buffer, secret: string) =>
+  createHmac("sha256", dataKey).update(`page key ${secret}`).digest("hex");
+
+/** The cookie's secret, if the page's key came with it. A WebSocket has that as its last protocol, and a form as a field. */
+export function browserSecretIn(headers: IncomingHttpHeaders, publicUrl: string, dataKey: Buffer, inForm?: string) {
   const name = cookiePrefixAt(publicUrl) ? `__Host-${SIGNED_IN}` : SIGNED_IN;
-  return parse(cookie, name)[name];
+  const secret = parse(headers.cookie ?? "", name)[name];
+  const shown = headers[BROWSER_HEADER] ?? headers["sec-websocket-protocol"]?.split(/[ ,]/).at(-1) ?? inForm;
+  const [given, wanted] = [Buffer.from(`${shown}`), Buffer.from(pageKeyFor(dataKey, secret ?? ""))];
+  return given.length === wanted.length && timingSafeEqual(given, wanted) ? secret : undefined;
 }
 
 /** A browser names no origin when a page reads from its own, and lets a WebSocket set no header. */

@@ -36,8 +36,8 @@ export async function callerOf(
   const [, secret] = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "") ?? [];
   const publicUrl = services.team.requireServer();
   const isPage = !secret && isFromDashboard(headers, publicUrl);
-  const { member } =
-    (await holderOf(services, isPage ? "browser" : "api", isPage ? browserSecretIn(headers, publicUrl) : secret)) ?? {};
+  const shown = isPage ? browserSecretIn(headers, publicUrl, services.team.parts.key) : secret;
+  const { member } = (await holderOf(services, isPage ? "browser" : "api", shown)) ?? {};
   if (member) return { kind: "person", owner: member.owner, member };
   if (isPage) throw new Failure(SIGNED_OUT);
   throw new Failure({

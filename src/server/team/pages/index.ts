@@ -47,11 +47,12 @@ export function createPages(services: Services): Hono<PageEnv> {
 
   const membersOnly: MiddlewareHandler<PageEnv> = async (c, next) => {
     const holder = await visitors.holder(c);
-    if (holder) {
+    const followsLink = c.req.method === "GET" && !c.req.header(BROWSER_HEADER);
+    if (holder && (followsLink || (await visitors.hasPageKey(c)))) {
       c.set("member", holder.member);
       return next();
     }
-    if (c.req.method !== "GET" || c.req.header(BROWSER_HEADER)) throw new Failure(SIGNED_OUT);
+    if (!followsLink) throw new Failure(SIGNED_OUT);
     const { pathname, search } = new URL(c.req.url);
     return c.redirect(`/sign-in?${new URLSearchParams({ next: pathname + search })}`);
   };

@@ -5,6 +5,7 @@ import { Failure, type Problem, usageFailure } from "../../../platform/failure.t
 import { webUrlOf } from "../../../providers/base-path.ts";
 import { FORGE_MANIFESTS, manifestOf } from "../../../providers/manifests.ts";
 import type { Services } from "../../api/context.ts";
+import { PAGE_KEY_FIELD } from "../../api/protocol.ts";
 import { providerFor } from "../../control/directory.ts";
 import { resolveTarget, tenantNamedBy } from "../../control/sign-in-target.ts";
 import { type Door, doorsOf, requireFirstLink } from "../admission.ts";
@@ -80,8 +81,7 @@ export function signInPages(services: Services, visitors: Visitors): Hono<PageEn
   }
 
   async function arrive(c: Visit, member: Member, next: string): Promise<Response> {
-    await visitors.signIn(c, member);
-    return c.redirect(next, 303);
+    return c.redirect(`${next}#${PAGE_KEY_FIELD}=${await visitors.signIn(c, member)}`, 303);
   }
 
   function begin(c: Visit, door: Door, next: string): string {

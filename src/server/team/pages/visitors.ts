@@ -4,7 +4,8 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { decrypt, encrypt } from "../../../identity/cipher.ts";
 import type { Member } from "../../../identity/principal.ts";
 import type { Services } from "../../api/context.ts";
-import { cookiePrefixAt, SIGNED_IN } from "../browsers.ts";
+import { PAGE_KEY_FIELD } from "../../api/protocol.ts";
+import { browserSecretIn, cookiePrefixAt, pageKeyFor, SIGNED_IN } from "../browsers.ts";
 import { holderOf } from "../callers.ts";
 import { daysFromNow } from "../device-codes.ts";
 import { ATTEMPT_LASTS_MS, type Attempt } from "../sign-in-flow.ts";
@@ -26,11 +27,22 @@ export class Visitors {
     this.#prefix = cookiePrefixAt(services.team.requireServer());
   }
 
+  /** By the cookie alone, which is all that a link can bring. Enough to be shown a page, and not to act or read. */
   holder(c: Context) {
     return holderOf(this.#services, "browser", getCookie(c, SIGNED_IN, this.#prefix));
   }
 
-  async signIn(c: Visit, { owner }: Member): Promise<void> {
+  /** A browser that has lost the page's key loses its cookie too, so that it is asked to sign in. */
+  async hasPageKey(c: Visit): Promise<boolean> {
+    const { team } = this.#services;
+    const inForm = new URLSearchParams(await c.req.text()).get(PAGE_KEY_FIELD) ?? undefined;
+    if (browserSecretIn(c.env.incoming.headers, team.requireServer(), team.parts.key, inForm)) return true;
+    deleteCookie(c, SIGNED_IN, { prefix: this.#prefix });
+    return false;
+  }
+
+  /** Gives the page's key. */
+  async signIn(c: Visit, { owner }: Member): Promise<string> {
     const expires_at = daysFromNow(BROWSER_DAYS);
     await this.#forget(c);
     const { secret } = await this.#services.accounts.store.memberKeys.add({
@@ -40,6 +52,7 @@ export class Visitors {
       expires_at,
     });
     this.#set(c, SIGNED_IN, secret, expires_at);
+    return pageKeyFor(this.#services.team.parts.key, secret);
   }
 
   async signOut(c: Visit): Promise<void> {
