@@ -260,6 +260,39 @@ describe.each(ENGINES)("on %s", (engine) => {
     });
   });
 
+  test("over the same store, a replaced token, a lowered limit and a month's spending stay as they are now", async () => {
+    const home = await homeOn(engine);
+    const line = { connection: "c", model: "m", billing: "priced", calls: 1, output: 0, usd: 0, estimatedCalls: 0 };
+    async function settle(token, budget, source) {
+      await home.use(async ({ vault, usage, automations }) => {
+        await vault.save("one", "c", "account", { token, hosts: [] });
+        await usage.add(["2027-01 one"], { ...line, input: 10, cacheRead: 0, cacheWrite: 0 });
+        await automations.save({ name: "a", source, saved_by: "one", saved_at: 1 });
+      });
+      await home.query(async (db) => {
+        await db.deleteFrom("member_limits").execute();
+        await db.insertInto("member_limits").values({ owner: "one", name: "budget_usd", value: budget }).execute();
+      });
+    }
+    await settle("leaked", "500", "careless");
+    const file = await home.backUp();
+    await settle("fresh", "5", "careful");
+
+    expect((await home.restore(file)).revived).toEqual([]);
+    expect(await home.query((db) => db.selectFrom("member_limits").selectAll().execute())).toMatchObject([
+      { value: "5" },
+    ]);
+    await home.use(async ({ vault, usage, automations }) => {
+      expect((await vault.read("one", "c", "account")).value.token).toBe("fresh");
+      expect((await usage.total("2027-01 one")).tokens).toBe(20);
+      expect(await automations.latest("a")).toMatchObject([{ source: "careful" }]);
+    });
+    expect((await (await homeOn(engine)).restore(file)).revived).toEqual([
+      { kind: "sign-in", name: "c, of one" },
+      { kind: "limit", name: "budget_usd = 500, for one" },
+    ]);
+  });
+
   test("going back and then forward again brings back what was added in between", async () => {
     const home = await homeOn(engine);
     const signIn = (name) => home.use(({ vault }) => vault.save("one", name, "account", { token: name, hosts: [] }));

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { keyInFile } from "../../identity/master-key.ts";
+import { printable } from "../../platform/text.ts";
 import { planRestore } from "../../server/keeping/restore.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { requireYes, stopIdleDaemon, thisHome } from "../keeping/alone.ts";
@@ -23,16 +24,19 @@ export default command({
     const when = new Date(header.madeAt).toLocaleString("sv-SE");
     await requireYes(yes, `Replace the store ${store} with the backup of ${when}?`);
     await stopIdleDaemon();
-    return report(json, await apply(), ({ rows, pausedRuns, replaced, revocationsKept }) => [
+    return report(json, await apply(), ({ rows, pausedRuns, replaced, revived }) => [
       `Restored ${rows.toLocaleString("en")} rows from ${when}. Approvals are void, and browsers are signed out.`,
       ...(pausedRuns > 0
         ? [
             `${pausedRuns} ${pausedRuns === 1 ? "run is" : "runs are"} paused. Each owner carries on with purser runs resume.`,
           ]
         : []),
-      ...(revocationsKept
-        ? []
-        : ["Any key, sign-in, node or member that was removed after the backup is back. Remove it again."]),
+      ...(revived.length > 0
+        ? [
+            "Nothing says what was revoked after the backup, so these are back as they were. Check each before you serve:",
+          ]
+        : []),
+      ...revived.map(({ kind, name }) => printable(`  ${kind}: ${name}`)),
       ...(replaced
         ? [
             `The store as it was is in the ${home.env.PURSER_DATABASE_URL ? "schema" : "folder"} ${replaced}, until you delete it.`,

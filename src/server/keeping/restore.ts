@@ -7,6 +7,7 @@ import { LOCAL_PERSON } from "../../identity/principal.ts";
 import { stamp, syncFolder } from "../../platform/durable.ts";
 import { Failure } from "../../platform/failure.ts";
 import { AuditLog } from "../../store/audit.ts";
+import { type Access, accessIn } from "../../store/keeping/access.ts";
 import { type Header, readBatches, readHeader } from "../../store/keeping/archive.ts";
 import { keepPresent, type Present, readPresent } from "../../store/keeping/present.ts";
 import { quoted, RawTables } from "../../store/keeping/raw-tables.ts";
@@ -34,6 +35,8 @@ export interface Restored {
   replaced: string | null;
   /** Whether that store could say which keys, nodes and members had been removed since the backup. */
   revocationsKept: boolean;
+  /** Where it could not, all the access that has come back as it was then. */
+  revived: Access[];
 }
 
 interface Plan {
@@ -164,7 +167,8 @@ async function fill(plan: Plan, engine: Engine, db: Database, engineDb: Database
   if (present) {
     // After a master-key reset, the backup has the only secret that can be read.
     const hooks = present.hooks.filter(({ ciphertext }) => key && opens(key, ciphertext));
-    await keepPresent(db, { ...present, hooks }, await parts.store.list());
+    const credentials = present.credentials.filter(({ ciphertext }) => key && opens(key, ciphertext));
+    await keepPresent(db, { ...present, hooks, credentials }, await parts.store.list());
   }
   await retireExecutions(db, parts.engine);
   const restoring = { now: Date.now(), madeAt: header.madeAt, node: ownNode(home) };
@@ -176,7 +180,9 @@ async function fill(plan: Plan, engine: Engine, db: Database, engineDb: Database
   const verdict = { decision: "allow", reason: "the operator restored a backup" } as const;
   await new AuditLog(db).append([auditEntry(LOCAL_PERSON, "restore", `the backup of ${madeAt}`, verdict)]);
   if (engine === "postgres") await parts.store.run("analyze audit, sessions, runs");
-  return { madeAt, rows, pausedRuns: header.unfinishedRuns, revocationsKept: present?.standing !== undefined };
+  const revocationsKept = present?.standing !== undefined;
+  const revived = revocationsKept ? [] : await accessIn(db);
+  return { madeAt, rows, pausedRuns: header.unfinishedRuns, revocationsKept, revived };
 }
 
 /** A data key that has been rotated away may have leaked, so the backup's secrets move to the one that replaced it. */

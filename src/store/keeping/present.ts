@@ -11,6 +11,7 @@ const REVOCABLE = {
   chat_links: ["connection", "chat_user", "owner"],
   organisations: ["connection", "id"],
   hooks: ["connection", "repository"],
+  trusted_files: ["owner", "hash"],
   // One that was switched on anew may have been given less.
   automation_switches: ["id", "terms"],
 } as const;
@@ -26,6 +27,13 @@ export interface Present {
   members: Tables["members"][];
   people: Tables["people"][];
   hooks: Pick<Tables["hooks"], "connection" | "repository" | "ciphertext">[];
+  /** One that has been replaced since may have leaked. */
+  credentials: Tables["credentials"][];
+  limits: Tables["member_limits"][];
+  /** What each member has spent in each month, or it could be spent again. */
+  months: Tables["model_usage"][];
+  /** An earlier version of one that is on would start to run again. */
+  automations: Tables["automation_versions"][];
   /** Going back to an earlier passkey would be no safer than going back to none. */
   passkeys: Tables["passkeys"][];
   objections: Tables["review_objections"][];
@@ -58,6 +66,10 @@ export async function readPresent(db: Database, { dataKey, madeAt }: Header): Pr
     members: await db.selectFrom("members").selectAll().execute(),
     people: await db.selectFrom("people").selectAll().execute(),
     hooks: await db.selectFrom("hooks").select(["connection", "repository", "ciphertext"]).execute(),
+    credentials: await db.selectFrom("credentials").selectAll().execute(),
+    limits: await db.selectFrom("member_limits").selectAll().execute(),
+    months: await db.selectFrom("model_usage").selectAll().where("session", "like", "____-__ %").execute(),
+    automations: await db.selectFrom("automation_versions").selectAll().execute(),
     intents: await db.selectFrom("intents").selectAll().where("updated_at", ">", since).execute(),
     passkeys: await db.selectFrom("passkeys").selectAll().execute(),
     objections: await db.selectFrom("review_objections").selectAll().where("signed_at", ">", since).execute(),
@@ -101,6 +113,22 @@ export async function keepPresent(db: Database, present: Present, tables: Table[
       .set({ ciphertext })
       .where((where) => where.and(hook))
       .execute();
+  // A store that was taken back to before this backup has older ones than the backup's.
+  if (present.standing) {
+    for (const { owner, connection, kind, ciphertext, revision } of present.credentials)
+      await db
+        .updateTable("credentials")
+        .set({ ciphertext, revision })
+        .where((where) => where.and({ owner, connection, kind }))
+        .execute();
+    await db.deleteFrom("member_limits").execute();
+    for (const limit of present.limits) await add("member_limits", limit);
+    for (const session of new Set(present.months.map((row) => row.session))) await remove("model_usage", { session });
+    for (const row of present.months) await add("model_usage", row);
+    for (const name of new Set(present.automations.map((row) => row.name)))
+      await remove("automation_versions", { name });
+    for (const version of present.automations) await add("automation_versions", version);
+  }
   for (const intent of present.intents) {
     await remove("intents", { owner: intent.owner, key: intent.key });
     await add("intents", intent);
