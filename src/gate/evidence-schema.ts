@@ -104,5 +104,6 @@ export const evidenceSchema: z.ZodType<Evidence> = z.object({
   ),
   comments: listing(remark),
   parents: listing(z.object({ number: numbered.number, url: text })),
+  forkPoint: z.object({ commit: name, inBase: reading(z.boolean()) }).optional(),
   installation: z.object({ reviewKey: name, objectedAt: time.nullable() }).optional(),
 });

@@ -36,7 +36,7 @@ export function judge(unchecked: unknown, { unattended, reviewKeys }: Circumstan
 
   const evidence = parsed.data;
   const { policy, problems } = policyOf(evidence);
-  const keys = [...reviewKeys, ...ownKeysIn(evidence), ...policy.review_keys];
+  const keys = [...reviewKeys, ...reviewKeysOf(evidence, { policy, problems })];
   const given: Case = { evidence, policy, unattended, reviewKeys: keys };
   const { url, title, state, base, head } = evidence.change;
   const about = { head: head.commit, change: { ...identityOf(evidence.change), url, title, state, base: base.branch } };
@@ -47,6 +47,11 @@ export function judge(unchecked: unknown, { unattended, reviewKeys }: Circumstan
   const checks = inOrder(standing.checks);
   return { ...conclude([...findings, ...judgeForgeBlock(given, findings)]), ...about, checks };
 }
+
+export const reviewKeysOf = (evidence: Evidence, { policy } = policyOf(evidence)) => [
+  ...ownKeysIn(evidence),
+  ...policy.review_keys,
+];
 
 function policyOf({ policyFile, change }: Evidence): { policy: GatePolicy; problems: Finding[] } {
   const fallBack = (problem: Finding) => ({ policy: parseGatePolicy(null), problems: [problem] });

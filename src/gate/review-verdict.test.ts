@@ -12,7 +12,7 @@ import {
 } from "./review-verdict.ts";
 
 const keys = [reviewKeyOf(OWN_KEY)];
-const verdict = { subject: reviewSubjectOf(readyChange().change), approves: false, signedAt: NOW };
+const verdict = { subject: reviewSubjectOf(readyChange().change), forkPoint: "a", approves: false, signedAt: NOW };
 const signed = signReviewVerdict(verdict, "Two findings.\nSee below.", OWN_KEY);
 const hex = (text) => Buffer.from(text).toString("hex");
 

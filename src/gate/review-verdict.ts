@@ -11,6 +11,8 @@ const place = { repository: z.string(), change: z.int() };
 
 const verdictSchema = z.strictObject({
   subject: z.strictObject({ ...place, base: z.string(), head: z.string() }),
+  /** Where the diff that was reviewed began. What the head has from before it was taken to be the base's. */
+  forkPoint: z.string().regex(/^[0-9a-f]+$/),
   approves: z.boolean(),
   signedAt: z.int(),
 });

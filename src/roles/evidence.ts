@@ -128,6 +128,8 @@ export interface Evidence {
   comments: Listing<Remark>;
   /** Open changes whose head is this one's base. */
   parents: Listing<{ number: number; url: string }>;
+  /** Whether the base still has the commit from which an approving review of Purser's read the diff. No provider adds it. */
+  forkPoint?: { commit: string; inBase: Reading<boolean> };
   /** Added by the installation that captured it, and never by a provider. */
   installation?: {
     reviewKey: string;

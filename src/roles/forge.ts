@@ -196,6 +196,8 @@ export interface ForgeReads {
   /** The text of a small file on a branch, or on the default one. Undefined when there is none. */
   file(path: string, name: string, branch?: string): Promise<string | undefined>;
   branchTip(path: string, branch: string): Promise<string | undefined>;
+  /** Whether `commit` is in the history of `tip`. Both are full ids. */
+  isAncestor(path: string, commit: string, tip: string): Promise<boolean>;
   /** What merging `head` into `base` would add, as a patch. Undefined where the forge cannot give it for that commit. */
   patch(change: Numbered, base: string, head: string): Promise<string | undefined>;
   /** Throws a permanent failure, with the forge's reason, once the merge has failed. */

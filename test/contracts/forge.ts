@@ -130,6 +130,9 @@ export function forgeContract(start) {
       });
       expect(await forge.change(opened)).toEqual(opened);
       expect(await forge.branchTip(path, own("fix/a#1"))).toBe(opened.head.commit);
+      const trunk = await forge.branchTip(path, opened.base.branch);
+      expect(await forge.isAncestor(path, trunk, opened.head.commit)).toBe(true);
+      expect(await forge.isAncestor(path, opened.head.commit, trunk)).toBe(false);
       expect(await forge.file(path, "README.md")).toContain("#");
       expect(await forge.file(path, "absent.toml", own("fix/a#1"))).toBeUndefined();
       expect(await forge.branchTip(path, own("fix"))).toBeUndefined();

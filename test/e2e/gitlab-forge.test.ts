@@ -76,7 +76,7 @@ describe("quick actions", () => {
   test("such a text reads back as it was written, so its signature holds", async () => {
     const { on, path, request } = seedChange(gitlab);
     const { privateKey } = generateKeyPairSync("ed25519");
-    const verdict = { subject: reviewSubjectOf(await forge.change(on)), approves: true, signedAt: 1 };
+    const verdict = { subject: reviewSubjectOf(await forge.change(on)), forkPoint: "a", approves: true, signedAt: 1 };
     const signed = signReviewVerdict(verdict, `${TEXT}\r/merge`, privateKey);
     await forge.addComment(on, signed);
     await forge.addReview(on, request.sha, signed);

@@ -51,6 +51,8 @@ export const thread = (resolved, fields = {}) => ({
   ...fields,
 });
 
+export const FORK_POINT = "f".repeat(40);
+
 export const requires = (name, app = null) => ({ type: "check", name, app });
 
 /** An array stands for a whole list, and `policy` for the lines of the base's `[gate]` table. */
@@ -74,6 +76,7 @@ export function readyChange({ change = {}, policy = undefined, ...facts } = {}) 
     threads: [],
     comments: [],
     parents: [],
+    forkPoint: { commit: FORK_POINT, inBase: { value: true } },
     ...facts,
   };
   return {
@@ -100,5 +103,5 @@ export function readyChange({ change = {}, policy = undefined, ...facts } = {}) 
 /** The comment that Purser's review of `readyChange()` leaves. */
 export function purserReview({ key = OWN_KEY, approves = true, signedAt = NOW, ...subject } = {}) {
   const about = { ...reviewSubjectOf(readyChange().change), ...subject };
-  return comment(signReviewVerdict({ subject: about, approves, signedAt }, "No findings.", key));
+  return comment(signReviewVerdict({ subject: about, forkPoint: FORK_POINT, approves, signedAt }, "No findings.", key));
 }

@@ -22,9 +22,14 @@ export async function subjectOf(ref: string | undefined, withEvidence: boolean):
     const { forge, change } = direct;
     return {
       async judge() {
-        const [captured, { judge }] = await Promise.all([forge.evidence(change), import("../../gate/judge.ts")]);
+        const [captured, { judge }, { withForkPoint }] = await Promise.all([
+          forge.evidence(change),
+          import("../../gate/judge.ts"),
+          import("../../gate/fork-point.ts"),
+        ]);
         const reviewKey = await readFile(reviewKeyFile(pathsFor(process.env)), "utf8").catch(() => "");
-        const evidence = reviewKey ? { ...captured, installation: { reviewKey, objectedAt: null } } : captured;
+        const own = reviewKey ? { ...captured, installation: { reviewKey, objectedAt: null } } : captured;
+        const evidence = await withForkPoint(own, forge);
         return { verdict: judge(evidence, { unattended: false, reviewKeys: [] }), evidence };
       },
       pulse: (head) => forge.pulse(change, head),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { counted } from "../../platform/text.ts";
 import type { Evidence, Remark } from "../../roles/evidence.ts";
-import { blocks, type Case, type Finding, gapsIn, isWhole, nameOf, note } from "../findings.ts";
+import { blocks, type Case, type Finding, gapsIn, isWhole, nameOf, note, unreadable } from "../findings.ts";
 import { isPursers } from "../own-words.ts";
 import { isClosedByPurser, readReviewVerdict, reviewSubjectOf } from "../review-verdict.ts";
 
@@ -45,11 +45,7 @@ export function judgeComments({ evidence, unattended, reviewKeys }: Case): Findi
     : [...findings, note("comments-unread", "Not every comment could be read.")];
 }
 
-export function judgePurserReview({ evidence, policy, unattended, reviewKeys }: Case): Finding[] {
-  if (!unattended && !policy.require_review) return [];
-  const gaps = gapsIn(evidence.comments, "the comments");
-  if (gaps.length > 0) return gaps;
-
+export function latestReview(evidence: Evidence, reviewKeys: string[]) {
   const subject = reviewSubjectOf(evidence.change);
   const verdicts = remarksOn(evidence).flatMap(({ text, url }) => {
     const verdict = readReviewVerdict(text, reviewKeys);
@@ -59,8 +55,27 @@ export function judgePurserReview({ evidence, policy, unattended, reviewKeys }: 
   const [latest] = verdicts.toSorted(
     (a, b) => b.signedAt - a.signedAt || Number(a.approves) - Number(b.approves) || a.url.localeCompare(b.url),
   );
+  return latest;
+}
+
+/** Commits that a force push takes out of the base become the change's own, and no review has read them. */
+function judgeForkPoint({ forkPoint, change }: Evidence, reviewed: string, url: string): Finding {
+  const inBase = forkPoint?.commit === reviewed ? forkPoint.inBase : { unreadable: "it was not asked" };
+  if ("unreadable" in inBase) return unreadable("whether the base is as it was reviewed", inBase.unreadable);
+  if (inBase.value) return { satisfied: "Purser's review approves this head" };
+  const message = `${change.base.branch} has lost commits since Purser's review, and this change would bring them back unread.`;
+  const fix = `Rebase it, or run purser review ${change.number} --post.`;
+  return blocks("people", { code: "purser-review-missing", message, fix, url });
+}
+
+export function judgePurserReview({ evidence, policy, unattended, reviewKeys }: Case): Finding[] {
+  if (!unattended && !policy.require_review) return [];
+  const gaps = gapsIn(evidence.comments, "the comments");
+  if (gaps.length > 0) return gaps;
+
+  const latest = latestReview(evidence, reviewKeys);
   const objectedAt = evidence.installation?.objectedAt ?? 0;
-  if (latest?.approves && latest.signedAt > objectedAt) return [{ satisfied: "Purser's review approves this head" }];
+  if (latest?.approves && latest.signedAt > objectedAt) return [judgeForkPoint(evidence, latest.forkPoint, latest.url)];
   if (latest || objectedAt) {
     const message = "Purser's latest review of this head does not approve it.";
     const fix = "Address its findings, or review it again if it was incomplete.";
@@ -70,7 +85,7 @@ export function judgePurserReview({ evidence, policy, unattended, reviewKeys }: 
   const [demand, fix] = policy.require_review
     ? [
         "gate.require_review demands one",
-        `Run purser review ${subject.change} --post, on a machine whose review key the gate accepts.`,
+        `Run purser review ${evidence.change.number} --post, on a machine whose review key the gate accepts.`,
       ]
     : ["a merge that no person approves needs one", "Have a person approve the merge."];
   const message = `This head has no approving Purser review, and ${demand}.`;

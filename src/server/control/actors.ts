@@ -5,6 +5,7 @@ import type { Asker } from "../../broker/approvals.ts";
 import { actionEntry } from "../../broker/audit-entries.ts";
 import { patientClient } from "../../broker/patient-client.ts";
 import type { Inquiry } from "../../broker/writes.ts";
+import { withForkPoint } from "../../gate/fork-point.ts";
 import { reviewSubjectOf } from "../../gate/review-verdict.ts";
 import { decrypt, encrypt } from "../../identity/cipher.ts";
 import type { Link } from "../../identity/forge-client.ts";
@@ -107,7 +108,7 @@ export class Actors {
       ...{ owner, session, connection, grant, login },
       forge: remembering(this.#accounts.store.changes, owner, connection, {
         ...forge,
-        evidence: async (change) => this.#withOwnReviews(await forge.evidence(change)),
+        evidence: async (change) => withForkPoint(await this.#withOwnReviews(await forge.evidence(change)), forge),
       }),
       hasEnded: async () =>
         session !== undefined &&

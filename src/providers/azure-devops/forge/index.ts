@@ -5,7 +5,7 @@ import { changeOperations, changeTopics } from "./changes.ts";
 import { contentOperations } from "./contents.ts";
 import { issueOperations } from "./issues.ts";
 import { mergeOperations } from "./merging.ts";
-import { patchOperation } from "./patch.ts";
+import { isAncestor, patchOperation } from "./patch.ts";
 import { peopleOperations } from "./people.ts";
 import { pageOf } from "./pull.ts";
 import { reviewOperations } from "./reviews.ts";
@@ -37,6 +37,7 @@ export function createForgeOperations(api: AzureApi): ForgeOperations {
     ...statusOperations(api),
     ...mergeOperations(api, changes.change),
     patch: patchOperation(api),
+    isAncestor: (path, commit, tip) => isAncestor(api, path, commit, tip),
     links: {
       change: (change) => pageOf(api, change),
       commit: (path, commit) => `${api.place(path).webUrl}/commit/${commit}`,

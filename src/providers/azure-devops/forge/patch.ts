@@ -48,6 +48,11 @@ export function comparisonUrl(api: AzureApi, path: string, base: string, head: s
   });
 }
 
+export async function isAncestor(api: AzureApi, path: string, commit: string, tip: string): Promise<boolean> {
+  const Common = z.object({ commonCommit: z.string().nullish() });
+  return (await api.read(comparisonUrl(api, path, commit, tip, 1), Common)).commonCommit === commit;
+}
+
 /** As git writes it, so that no name can pass for a line of the patch. */
 const quoted = (name: string) => (/["\\\p{Cc}]/u.test(name) ? JSON.stringify(name) : name);
 

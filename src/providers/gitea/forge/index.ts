@@ -8,7 +8,7 @@ import { cannotMerge, pinned } from "../../forge/pinned-merge.ts";
 import { ChangeReply, changeOf, LabelReply, RefReply } from "../../forge/shapes.ts";
 import { encodePath } from "../../forge-calls.ts";
 import { isSelf } from "../../meaning.ts";
-import { awaitMergeBase } from "./merge-base.ts";
+import { awaitMergeBase, commitsBeyond } from "./merge-base.ts";
 import { isScheduled, Timeline } from "./scheduled-merge.ts";
 import { CountedReview, readThreads } from "./threads.ts";
 
@@ -126,6 +126,7 @@ export function createForgeOperations(client: ForgeClient, webUrl: string): Forg
       return changes;
     },
     threads: async (on) => readThreads(api, on, await api.list(on.path, `pulls/${on.number}/reviews`, CountedReview)),
+    isAncestor: async (path, commit, tip) => (await commitsBeyond(api, path, tip, commit)) === 0,
     branchTip: (path, branch) => tipOf(path, `refs/heads/${branch}`),
     async patch(on, base, head) {
       if (!(await standsAt(on, base, head)) || !(await awaitMergeBase(api, on, head))) return undefined;

@@ -58,6 +58,10 @@ export function createForgeOperations(client: ForgeClient, site: Site): ForgeOpe
     async branchTip(path, branch) {
       return (await api.find(path, `git/ref/heads/${encodePath(branch)}`, RefReply))?.object.sha;
     },
+    async isAncestor(path, commit, tip) {
+      const compared = await api.find(path, `compare/${tip}...${commit}?per_page=1`, z.object({ ahead_by: z.int() }));
+      return compared?.ahead_by === 0;
+    },
     async patch({ path }, base, head) {
       const route = `compare/${encodePath(base)}...${encodePath(head)}`;
       const exchange = await api.get(path, route, { accept: "application/vnd.github.diff" });

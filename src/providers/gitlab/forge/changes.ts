@@ -88,6 +88,10 @@ export function changeOperations(api: ProjectApi) {
       return found && { number: found.iid, base: found.target_branch };
     },
     branchTip: (path, branch) => branchTip(api, path, branch),
+    async isAncestor(path, commit, tip) {
+      const route = `repository/merge_base?refs%5B%5D=${commit}&refs%5B%5D=${tip}`;
+      return (await api.find(path, route, z.object({ id: z.string() })))?.id === commit;
+    },
     // A comparison of commits is cut short without saying so. This is whole, but only of the change as it stands.
     async patch(on, base, head) {
       const stands = async () => {

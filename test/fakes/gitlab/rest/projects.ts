@@ -1,5 +1,5 @@
 import { ApiError, sameName } from "../../shared/basics.ts";
-import { readFile, refsUnder, resolveCommit, tipOf, writeRef, ZERO_ID } from "../../shared/git.ts";
+import { mergeBase, readFile, refsUnder, resolveCommit, tipOf, writeRef, ZERO_ID } from "../../shared/git.ts";
 import { text } from "../../shared/reply.ts";
 import { protectionOf, refUpdateRefusal, requireRole } from "../model/projects.ts";
 import { found, unauthorized } from "../model/world.ts";
@@ -56,6 +56,8 @@ export const PROJECT_ROUTES = {
     if (refusal) throw new ApiError(400, refusal);
     writeRef(project, `refs/heads/${params.branch}`, ZERO_ID);
   },
+  "GET /projects/{project}/repository/merge_base": (call) =>
+    commitShape(call, found(mergeBase(call.project, ...call.params.refs), "Merge Base")),
   "GET /projects/{project}/repository/commits/{sha}": (call) =>
     commitShape(call, found(resolveCommit(call.project, call.params.sha), "Commit")),
   "GET /projects/{project}/repository/files/{file}/raw": ({ project, params }) =>
