@@ -34,7 +34,12 @@ export interface StackMergeReport extends Pick<JudgedStack, "sign"> {
 type Stop = NonNullable<StackMergeReport["stop"]>;
 
 /** Merges a stack up to the layer that was named. It keeps no state, so running it again goes on from what has landed. */
-export async function mergeStack(hands: Hands, ask: StackAsk, dryRun: boolean | undefined): Promise<StackMergeReport> {
+export async function mergeStack(
+  hands: Hands,
+  ask: StackAsk,
+  dryRun: boolean | undefined,
+  vet?: (layers: Layer[], moves: Move[]) => void,
+): Promise<StackMergeReport> {
   const planFor = (dry: boolean) => hands.step("plan the merges", (reach) => reach.planMerge(ask, dry));
   const outline = await planFor(true);
   const restack = await catchUp(hands, outline.stack, dryRun);
@@ -61,6 +66,7 @@ export async function mergeStack(hands: Hands, ask: StackAsk, dryRun: boolean | 
   if (restack && bottom) await awaitChecks(hands, bottom, restacked);
 
   const plan = await planFor(false);
+  vet?.(wantedIn(plan.stack), restacked);
   if (plan.approval) await hands.obtainApproval(plan.approval.id);
   return new Climb(hands, plan, ask, restacked).run();
 }

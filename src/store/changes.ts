@@ -39,6 +39,16 @@ export class ChangeStore {
       .execute();
   }
 
+  /** The sessions that pushed this commit to the branch. */
+  async pushersOf(push: Pick<Push, "owner" | "connection" | "branch"> & { commit: string }): Promise<string[]> {
+    const rows = await this.#db
+      .selectFrom("pushes")
+      .select("session_id")
+      .where((where) => where.and(push))
+      .execute();
+    return rows.map(({ session_id }) => session_id);
+  }
+
   async saw(owner: string, seen: Pick<KnownChange, "key" | "connection" | "change" | "judged">, now: number) {
     const { key, connection, change } = seen;
     const before = await this.find(owner, key);

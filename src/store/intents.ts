@@ -19,6 +19,19 @@ export class IntentStore {
       .executeTakeFirst();
   }
 
+  /** Those of these actions that may have reached the forge since then, oldest first. */
+  async sentSince(owner: string, actions: readonly string[], time: number): Promise<IntentRow[]> {
+    return this.#db
+      .selectFrom("intents")
+      .selectAll()
+      .where("owner", "=", owner)
+      .where("action", "in", actions)
+      .where("state", "in", ["sent", "done", "unknown"])
+      .where("updated_at", ">", time)
+      .orderBy("updated_at")
+      .execute();
+  }
+
   /** Stores the intent unless its key is taken. Returns whichever holds the key. */
   async prepare(intent: Pick<IntentRow, "owner" | "key" | "node" | "action" | "payload">): Promise<IntentRow> {
     return this.#db

@@ -344,4 +344,21 @@ test("a laptop with no public address finds events by polling, also after its da
     .poll(() => listed("events"), PATIENCE)
     .toContainEqual(expect.objectContaining({ type: "comment.created", state: "done" }));
   expect(await listed("runs")).toHaveLength(1);
+
+  // Nor does its own label, which carries no mark.
+  const labelling = '{ forge: label, names: \'after-${{ event.type == "issue.opened" ? "opening" : event.label }}\' }';
+  user.write("project/a.yaml", `name: a\non: { event: [issue.opened, issue.labeled] }\nsteps: [${labelling}]`);
+  await outputOf(user.purser(["automations", "save", "a.yaml"], { cwd: "project" }));
+  await file({ title: "It is loud" });
+  await outputOf(user.purser(["events", "poll"]));
+  await expect.poll(() => listed("runs"), PATIENCE).toMatchObject([{ state: "done" }, { state: "done" }]);
+  await outputOf(user.purser(["events", "poll"]));
+  await expect
+    .poll(() => listed("events"), PATIENCE)
+    .toContainEqual(expect.objectContaining({ type: "issue.labeled", state: "done" }));
+  expect(await listed("runs")).toHaveLength(2);
+
+  expect(await outputOf(user.purser(["webhook"]))).toContain("developer/");
+  await outputOf(user.purser(["automations", "off", "a"], { cwd: "project" }));
+  expect(await outputOf(user.purser(["webhook"]))).not.toContain("developer/");
 });

@@ -85,7 +85,10 @@ onEveryForge((forge) => {
     await world.say(number, "@Purser fix this");
     await world.answered(number, /1 fixed.*\*\*Changed\*\*.*push \w{10} to topic/s);
     expect(await world.read("show", "origin/topic:cart.js")).toContain("at = 0");
-    expect(await world.answers(number)).toEqual([expect.stringContaining("Started fix"), expect.any(String)]);
+    expect(await world.answers(number)).toEqual([
+      expect.stringContaining("Started fix"),
+      expect.stringContaining("Reviewed the new head."),
+    ]);
   });
 
   test("the gate's status follows a change, and its label merges only the head that it was put on", async () => {

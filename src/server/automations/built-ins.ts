@@ -28,6 +28,8 @@ export interface BuiltIn {
   check?(call: Call, terms: Terms, origin: Origin): Promise<void>;
   /** For what is there already, and will raise no event. */
   switchedOn?(call: Call, terms: Terms, origin: Origin): Promise<void>;
+  /** For what it leaves behind. */
+  switchedOff?(services: Services, terms: Terms): Promise<void>;
   /** It is also told of what Purser itself has posted. */
   hearsItself?: boolean;
 }

@@ -58,6 +58,21 @@ export async function listenFor(
   if (repository && hears(automation, "forge")) await hooks.watch({ owner: team.serviceOwner, network }, repository);
 }
 
+/** Ends the polls that only automations asked for, where none is on and none of their runs may be waiting for an event. */
+export async function stopIdlePolls({ accounts: { store }, hooks }: Services, ending?: string): Promise<void> {
+  const polls = await hooks.implied();
+  if (polls.length === 0) return;
+  const [switches, runs] = await Promise.all([store.automations.switches({}), store.runs.unfinished({})]);
+  const inUse = new Set([
+    ...switches.map(({ repository }) => repository),
+    ...runs
+      .filter(({ id, workflow }) => workflow === "automation" && id !== ending)
+      .map(({ input }) => repositoryKey(JSON.parse(input).value.repository)),
+  ]);
+  for (const poll of polls) if (!inUse.has(`${poll.connection}/${poll.repository}`)) await store.hooks.remove(poll);
+  hooks.poller.wake();
+}
+
 /** No run of an automation has a checkout. On a server it has nothing of the operator's either. */
 export function originFor({ team }: Services, asked: Omit<Origin, "cwd">): Origin {
   return team.publicUrl ? { ...team.place, network: team.network } : { ...asked, cwd: team.place.cwd };
@@ -116,6 +131,8 @@ export async function switchOn(call: Call, automation: Automation, terms: Terms,
   };
   await audit(call, name, `switched on ${placeOf(row)}`.trim());
   await accounts.store.automations.switchOn(row);
+  // Until the switch was stored, the poll could have been taken for an idle one.
+  await listenFor(call, automation, terms, origin);
   call.automations.wake();
   await edition.switchedOn?.(call, terms, origin);
   return row;
@@ -129,7 +146,7 @@ export async function switchOff(
   id?: string,
 ): Promise<SwitchRow[]> {
   const { automations } = call.accounts.store;
-  await editionNamed(call, name);
+  const edition = await editionNamed(call, name);
   const rows = await automations.switches({
     automation: name,
     ...(repository && { repository: repositoryKey(repository) }),
@@ -139,7 +156,9 @@ export async function switchOff(
   for (const row of rows) {
     await audit(call, name, `switched off ${placeOf(row)}`.trim());
     await automations.switchOff(row.id);
+    await edition.switchedOff?.(call, termsOf(row));
   }
+  await stopIdlePolls(call);
   return rows;
 }
 
@@ -200,4 +219,5 @@ export async function remove(call: Call, name: string): Promise<void> {
   if (version === 0) throw usageFailure(`${name} is built in.`, `Switch it off with purser automations off ${name}.`);
   await audit(call, name, "removed");
   await call.accounts.store.automations.remove(name);
+  await stopIdlePolls(call);
 }

@@ -19,6 +19,7 @@ import type { Call, Services } from "../api/context.ts";
 import { profileIn } from "../control/settings-layers.ts";
 import { batched } from "../events/batches.ts";
 import { ownSettings, withProfile } from "../session-tools.ts";
+import { isEcho } from "./echoes.ts";
 import { type Edition, editionNamed, editions, USUAL_PROFILE } from "./library.ts";
 import { answerPress } from "./people.ts";
 import { channelKey, originOf, repositoryKey, type Terms, termsOf } from "./switches.ts";
@@ -84,7 +85,10 @@ async function fire(services: Services, edition: Edition, row: SwitchRow, cause:
   const origin = originOf(services, row);
   if (start && event)
     return void (await start(services, { ...trigger, event, inputs, origin, profile: trigger.profile }));
-  if (event && mayHearItself(automation)) await countStart(services, automation, trigger, event.key);
+  if (event && mayHearItself(automation)) {
+    if (await isEcho(services.accounts.store, services.team.serviceOwner, automation.name, event)) return;
+    await countStart(services, automation, trigger, event.key);
+  }
   const asker = { owner: services.team.serviceOwner, origin, key: `${row.id} ${cause}` };
   await startRun(services, edition, trigger, asker);
 }

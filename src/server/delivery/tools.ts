@@ -2,10 +2,12 @@ import { askForBatch, rescueStranded } from "../../broker/stack/authority.ts";
 import { surveyStack } from "../../broker/stack/survey.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { RunSettings } from "../../policy/settings.ts";
+import { verdictOf } from "../../review/render/words.ts";
 import type { Spending } from "../../store/usage.ts";
 import type { DeliveryTools, Terms } from "../../workflows/delivery/task.ts";
 import type { RunIdentity } from "../../workflows/engine/workflow.ts";
-import type { ReviewTools } from "../../workflows/review-input.ts";
+import { requireOpen } from "../../workflows/review-case.ts";
+import type { ReviewOutput, ReviewTools } from "../../workflows/review-input.ts";
 import type { Services } from "../api/context.ts";
 import { type Acting, actingInPerson } from "../control/actors.ts";
 import { judgedForge } from "../control/judged-forge.ts";
@@ -39,6 +41,19 @@ export function deliveryToolsFor(services: Services, run: RunIdentity, termsOf?:
     person: personFor(services, run),
     authority: () => broker.authority(owner),
     actor,
+    builtInReview: {
+      async join(on) {
+        const { connection, forge } = await actor();
+        const { startReview } = await import("../automations/built-in/reviews.ts");
+        return (await startReview(services, { connection, origin }, requireOpen(await forge.change(on), on))).run.id;
+      },
+      async read(review) {
+        const { state, endedAt, result } = (await services.runs.read(services.team.serviceOwner, review)).run;
+        if (endedAt === null) return undefined;
+        if (state !== "done") return `The review of the new head, run ${review}, is ${state}.`;
+        return `Reviewed the new head. ${verdictOf((result as ReviewOutput).report)}.`;
+      },
+    },
     stacks: {
       locate: async (named, remotes) => locateStack(accounts, await actor(), named, remotes),
       async retarget(named) {

@@ -38,6 +38,8 @@ interface Sealed {
   proof?: Proof;
   network: NetworkSettings;
   custom?: boolean;
+  /** Nobody added it. It is there for as long as an automation listens. */
+  implied?: boolean;
 }
 
 export interface OpenedHook {
@@ -105,8 +107,13 @@ export class Hooks {
     const key = { connection, repository: path };
     if ((await hooks.list(key)).length > 0) return;
     const polledAt = await this.poller.takeStock(keeper, key);
-    await this.#save(keeper, key, null, {}, polledAt);
+    await this.#save(keeper, key, null, { implied: true }, polledAt);
     this.poller.wake();
+  }
+
+  /** The polls that `watch` began, and that nobody has asked for since. */
+  async implied(): Promise<HookKey[]> {
+    return (await this.#parts.accounts.store.hooks.list()).filter((row) => this.#open(row)?.implied);
   }
 
   /** Gives the repository a hook with a fresh secret, or with no `url` only polls it. */

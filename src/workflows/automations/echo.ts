@@ -1,9 +1,12 @@
+import type { WriteTool } from "../../agents/tools/write-inputs.ts";
 import { Failure } from "../../platform/failure.ts";
+import type { StoredEvent } from "../../roles/events.ts";
+import type { Write } from "../steps/write.ts";
 import { type Automation, blocksOf } from "./definition.ts";
 import { connectionOf, sourceOf } from "./event-names.ts";
 
-// Purser marks the text that it posts. A label, a push or a connector's write carries no mark, so an automation can
-// hear its own doing, and would go round for ever.
+// Purser marks the text that it posts. A label or a push carries no mark, so those are known by Purser's record of its
+// writes. What that cannot show, such as a connector's echo or two automations that answer each other, is held to a rate.
 
 const HOUR_MS = 60 * 60_000;
 const MOST_IN_AN_HOUR = { topic: 30, place: 120 };
@@ -24,6 +27,23 @@ export function mayHearItself(automation: Automation): boolean {
 export function opensTopics(automation: Automation): boolean {
   const opens = blocksOf(automation).some(({ name, fields }) => name === "do" || fields.forge === "open_change");
   return opens && automation.on.events.includes("change.opened");
+}
+
+/** The tool that raises each event. */
+export const RAISED_BY: Partial<Record<StoredEvent["type"], WriteTool>> = {
+  ...{ "change.labeled": "label", "issue.labeled": "label", "change.retargeted": "retarget" },
+  ...{ "change.ready": "set_draft", "change.drafted": "set_draft", "change.closed": "close_change" },
+  ...{ "issue.closed": "close_issue", "issue.reopened": "reopen_issue", "change.opened": "open_change" },
+};
+
+/** Whether this write, in the event's repository, is one that raises it. */
+export function raises(write: Write, event: StoredEvent): boolean {
+  if (write.tool !== RAISED_BY[event.type] || !("topic" in event)) return false;
+  if (write.tool === "open_change") return "change" in event && event.change.head.branch === write.input.branch;
+  if (write.on?.number !== event.topic.number || write.on.kind !== event.topic.kind) return false;
+  if (write.tool === "set_draft") return write.input.draft === (event.type === "change.drafted");
+  if (write.tool !== "label" || !("label" in event)) return true;
+  return write.input.names.some((name) => name.toLowerCase() === event.label.toLowerCase());
 }
 
 /** The key of an event that started a run, and when. */

@@ -34,5 +34,9 @@ async function sentDuring(looks: number, evidenceAt: (look: number) => object) {
 test("a passing job of the gate's name is answered ever more seldom, and a new verdict at once", async () => {
   const withTests = (state) => readyChange({ checks: [check("tests", state), check(OWN_STATUS)] });
   const sent = await sentDuring(100, (look) => withTests(look < 100 ? "failed" : "passed"));
-  expect(sent).toEqual(["failed", "failed", "failed", "failed", "passed"]);
+  expect(sent).toEqual(["failed", "failed", "failed", "failed", "passed", "pending"]);
+});
+
+test("a status that has passed does not stay so once the automation is off", async () => {
+  expect(await sentDuring(1, () => readyChange())).toEqual(["passed", "pending"]);
 });

@@ -14,10 +14,14 @@ import { watchHead } from "./watching.ts";
 
 /** What was last sent, when, and how often it had been sent just before. */
 interface Shown {
+  change: Change;
   status: Status;
   at: number;
   repeats: number;
 }
+
+/** A status cannot be taken away, and one that stayed green would let the forge's button merge whatever came later. */
+const UNKEPT: Status = { name: OWN_STATUS, state: "pending", description: "The gate automation is switched off." };
 
 const FIRST_PAUSE_MS = 2000;
 const LONGEST_PAUSE_MS = 30 * 60_000;
@@ -36,10 +40,11 @@ export const gateStatus = defineWorkflow({
   async run(run: BuiltInRun, { head, ...subject }): Promise<{ summary: string }> {
     for (let shown: Shown | undefined; ; ) {
       const news = await watchHead(run, subject, head, (evidence, verdict) => newsIn(run, evidence, verdict, shown));
+      if ("over" in news && news.over === "switched-off" && shown) await publish(run, shown.change, UNKEPT);
       if ("over" in news) return { summary: `Last said: ${shown?.status.description ?? "nothing."}` };
       const at = await publish(run, news.change, news.status);
       await run.phase(news.status.description);
-      shown = { status: news.status, at, repeats: shown && isSame(shown.status, news.status) ? shown.repeats + 1 : 0 };
+      shown = { ...news, at, repeats: shown && isSame(shown.status, news.status) ? shown.repeats + 1 : 0 };
     }
   },
 });

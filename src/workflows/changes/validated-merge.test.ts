@@ -8,8 +8,8 @@ vi.mock("../steps/merge.ts", () => ({ mergeChange: vi.fn() }));
 
 test("promise 5: passing tests merge no other head than the one that the request was for", async () => {
   const change = { path: "acme/app", number: 1 };
-  expect(await validateAndMerge({}, { head: "asked for" }, change)).toMatchObject({ outcome: "blocked" });
+  expect(await validateAndMerge({}, { heads: { 1: "asked for" } }, change)).toMatchObject({ outcome: "blocked" });
   expect(mergeChange).not.toHaveBeenCalled();
-  await validateAndMerge({}, { head: "pushed since" }, change);
+  await validateAndMerge({}, { heads: { 1: "pushed since" } }, change);
   expect(mergeChange).toHaveBeenCalledOnce();
 });

@@ -7,7 +7,7 @@ import { openChange } from "./open.ts";
 
 /** "Run the tests and merge": only the head that passed is merged, and no tests to run is no pass. */
 export async function validateAndMerge(run: Delivery, terms: OrderedMerge, change: Numbered): Promise<Ending> {
-  const passed = await validatedHead(run, change, terms.head);
+  const passed = await validatedHead(run, change, terms.heads?.[change.number]);
   return typeof passed === "string" ? mergeChange(run, terms, change, passed) : passed;
 }
 

@@ -5,7 +5,7 @@ import { asksForMore, type Item, requestItem } from "../changes/feedback.ts";
 import { gatherFeedback } from "../changes/gather.ts";
 import { changeOf, openChange } from "../changes/open.ts";
 import { reply } from "../changes/replies.ts";
-import { reviewPushed } from "../changes/review-again.ts";
+import { awaitBuiltInReview, reviewPushed } from "../changes/review-again.ts";
 import { fixRound, type Round, type Settled } from "../changes/round.ts";
 import { awaitChecks, awaitsForge } from "../steps/gate.ts";
 import { reReview } from "./reviews.ts";
@@ -62,8 +62,9 @@ export async function fixUntilQuiet(run: Delivery, settled: Settled[], overtaken
 
 /** Only a review closes a finding. `stale` is the head that a push has replaced, if there was one. */
 export async function reviewFixes(run: Delivery, settled: Settled[], stale: string | undefined): Promise<void> {
-  if (stale && settled.some(({ item, outcome }) => item.kind === "finding" && outcome === "fixed"))
-    run.log.found((await reviewPushed(run, reReview, changeOf(run), stale)).summary);
+  if (!stale || !settled.some(({ item, outcome }) => item.kind === "finding" && outcome === "fixed")) return;
+  if (run.task.isReviewedAnyway) run.log.found(await awaitBuiltInReview(run, changeOf(run), stale));
+  else run.log.found((await reviewPushed(run, reReview, changeOf(run), stale)).summary);
 }
 
 /** A check that still fails, or a finding that its review left open, was not fixed, whatever the agent said. */

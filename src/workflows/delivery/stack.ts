@@ -7,6 +7,7 @@ import type { Numbered } from "../../roles/forge.ts";
 import { identityOf, refOf, refsOf } from "../../roles/numbering.ts";
 import type { Hands } from "../../stacks/hands.ts";
 import { awaitChecks, mergeStack, type StackMergeReport } from "../../stacks/merge.ts";
+import { requireHeads } from "../../stacks/pins.ts";
 import type { Move } from "../../stacks/restack.ts";
 import { type RestackReport, restack } from "../../stacks/restack-whole.ts";
 import { adviceOn, notesOn, remarksOn, remarksOnMove, standingOf } from "../../stacks/wording.ts";
@@ -60,6 +61,7 @@ async function mergeLayers(run: Delivery, hands: Hands, terms: OrderedMerge, mov
     { ...hands, caughtUp, objection: terms.validate ? failedValidation : undefined },
     stackAskFor(terms),
     false,
+    (layers, later) => terms.heads && requireHeads(terms.heads, layers, [...moves, ...later]),
   );
   const restacked = report.restacked.filter((move) => !logged.includes(move));
   return logClimb(run, { ...report, restacked }, branch);

@@ -55,6 +55,8 @@ export interface Task {
   permitted: ActionName[];
   /** When the user said yes to the plan. Absent if it needed none, or if only their passkey approves. */
   confirmedAt?: number;
+  /** The built-in automation reviews each new head of the target, so the run waits for that and does no review of its own. */
+  isReviewedAnyway?: boolean;
   /** Orders in the request that no workflow carries out. */
   leftOut: string[];
 }
@@ -72,8 +74,8 @@ export interface Target extends Topic {
 export interface OrderedMerge extends MergeTerms {
   /** The hashes of the merges that the plan showed. There are none if there was no change yet. */
   shown?: string[];
-  /** The only head that it may merge. */
-  head?: string;
+  /** The only head that it may merge of each change, by number. */
+  heads?: Record<number, string>;
 }
 
 /** A run of `purser do`. As in any run, whatever reads or changes the world goes in a step, and logging does not. */
@@ -122,6 +124,8 @@ export interface DeliveryTools extends ReviewTools {
   merges: MergeRequests;
   driver: MergeDriver;
   person: Person;
+  /** Starts or joins the built-in review of the change as it stands. `read` gives what it found, once it has ended. */
+  builtInReview: { join(on: Numbered): Promise<string>; read(id: string): Promise<string | undefined> };
   stacks: {
     locate(named: Numbered, remotes: { name: string; url: string }[]): Promise<Located>;
     retarget(named: Numbered): Promise<void>;

@@ -36,7 +36,7 @@ export async function mergeChange(
   run: Delivery,
   terms: OrderedMerge,
   change: Numbered,
-  head = terms.head,
+  head = terms.heads?.[change.number],
 ): Promise<Ending> {
   const ask = { ...mergeAskFor(run.task, terms, change), head };
   await run.phase(`Merging ${nameOf(change)}`);

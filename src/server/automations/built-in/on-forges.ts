@@ -10,6 +10,7 @@ import {
   type Post,
   requireReviewer,
   requireStatuses,
+  stirEveryStatus,
 } from "./starts.ts";
 
 function postOf(services: Services, { repository }: Pick<Terms, "repository">, origin: Origin): Post {
@@ -64,6 +65,7 @@ steps:
   start: onEvent(onGateEvent),
   check: onSwitch(requireStatuses),
   switchedOn: onSwitch(keepEveryStatus),
+  switchedOff: stirEveryStatus,
 };
 
 export const MERGE_WHEN_READY: BuiltIn = {

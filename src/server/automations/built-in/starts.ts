@@ -5,6 +5,7 @@ import type { Repository } from "../../../policy/grant.ts";
 import { requestIn } from "../../../policy/summons.ts";
 import type { Change, Forge, Topic } from "../../../roles/forge.ts";
 import { identityOf, nameOf } from "../../../roles/numbering.ts";
+import type { Setting } from "../../../workflows/automations/occasion.ts";
 import { commentCommand } from "../../../workflows/built-in/comment-command.ts";
 import { gateStatus } from "../../../workflows/built-in/gate-status.ts";
 import { isTheLabel, mergeWhenReady } from "../../../workflows/built-in/merge-when-ready.ts";
@@ -90,6 +91,15 @@ export async function requireStatuses(post: Post): Promise<void> {
 /** Once the status is required, a change that has none cannot be merged. */
 export async function keepEveryStatus(post: Post): Promise<void> {
   for (const change of await (await forgeAt(post)).openChanges(post.path)) await keepStatus(post, change);
+}
+
+export async function stirEveryStatus({ accounts, runs, team }: Services, { repository }: Setting): Promise<void> {
+  for (const { workflow, input } of await accounts.store.runs.unfinished({ owner: team.serviceOwner })) {
+    if (workflow !== gateStatus.name) continue;
+    const { connection, topic, head } = JSON.parse(input).value;
+    if (connection === repository?.connection && topic.path === repository?.path)
+      await runs.wake(commitTopic(connection, topic.path, head));
+  }
 }
 
 /** Has whatever watches the event's commit look again. */

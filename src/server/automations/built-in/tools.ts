@@ -1,3 +1,5 @@
+import { readStack } from "../../../broker/stack/judge.ts";
+import { wantedIn } from "../../../broker/stack/plan.ts";
 import { Failure, usageFailure } from "../../../platform/failure.ts";
 import { PACKAGE_TOOLS } from "../../../policy/registries.ts";
 import { MENTION } from "../../../policy/summons.ts";
@@ -5,14 +7,16 @@ import { type Route, route } from "../../../routing/route.ts";
 import type { BuiltInTools, Order, Started, Subject } from "../../../workflows/built-in/subject.ts";
 import { delivery, partsOf } from "../../../workflows/delivery/dispatch.ts";
 import { TABLE } from "../../../workflows/delivery/table.ts";
+import type { Task } from "../../../workflows/delivery/task.ts";
 import type { RunIdentity } from "../../../workflows/engine/workflow.ts";
 import { requireOpen } from "../../../workflows/review-case.ts";
 import type { Staffing } from "../../../workflows/steps/grants.ts";
 import type { Call, Services } from "../../api/context.ts";
 import { actingInPerson } from "../../control/actors.ts";
 import { ownSettings } from "../../session-tools.ts";
-import { repositoryKey } from "../switches.ts";
+import { repositoryKey, termsOf } from "../switches.ts";
 import { callAs, planOrder, titleOf } from "../tasks.ts";
+import { headsOrdered } from "./pinning.ts";
 import { laneOf, startReview } from "./reviews.ts";
 
 const REVIEWS = { review: { full: true }, "re-review": {}, "security-review": { focus: "security" } } as const;
@@ -30,17 +34,36 @@ export function builtInToolsFor(services: Services, run: RunIdentity, subject: S
     return { id: started.run.id, owner, work: "a review", isLong: !started.joined, isOpenBook: true };
   }
 
+  const switchesOf = (name: string) =>
+    accounts.store.automations.switches({ automation: name, repository: repositoryKey(repository) });
+
+  /** Undefined where the work that was asked for gives the change a new head. */
+  async function headsFor(planned: Task, order: Order): Promise<Record<number, string> | undefined> {
+    const { workflow, target } = planned;
+    const isStack = workflow === "stack";
+    if (target?.kind !== "change") return undefined;
+    if (!isStack && !partsOf(planned).every((part) => TABLE[part]?.profile === "review")) return undefined;
+    const acts = await actor();
+    const stack = isStack ? await readStack(acts, target) : undefined;
+    const changes = stack?.captured.slice(0, wantedIn(stack.stack).length) ?? [await acts.forge.evidence(target)];
+    if (topic.kind !== "change") return headsOrdered(order, undefined, changes);
+    const on = changes.find(({ change }) => change.number === topic.number) ?? (await acts.forge.evidence(topic));
+    return headsOrdered(order, on, changes);
+  }
+
   /** A member's request is done as them. Anyone else's is the service account's, and admins answer what it asks. */
-  async function task(key: string, routed: Route, { words, by, head, profile }: Order): Promise<Started> {
+  async function task(key: string, routed: Route, given: Order): Promise<Started> {
+    const { words, by, profile } = given;
     const doer = (by && (await team.personOnForge(connection, by))?.owner) || owner;
     const order = { owner: doer, origin, repository, topic, routed, request: words, staffing: { profile } };
     const planned = (await planOrder(services, order)).task;
-    const { workflow, target, merge, permitted } = planned;
-    const keepsItsHead =
-      target?.number === topic.number && partsOf(planned).every((part) => TABLE[part]?.profile === "review");
+    const { workflow, merge, permitted } = planned;
     const input = {
       ...planned,
-      merge: merge && { ...merge, head: keepsItsHead ? head : undefined },
+      merge: merge && { ...merge, heads: await headsFor(planned, given) },
+      isReviewedAnyway: (await switchesOf("review")).some(
+        (row) => termsOf(row).inputs.automatic?.toString() !== "false",
+      ),
       // What a profile permits is for people with write access, and here nobody knows who asked.
       permitted: by === undefined ? [] : permitted,
     };
@@ -56,8 +79,7 @@ export function builtInToolsFor(services: Services, run: RunIdentity, subject: S
     actor,
     intents: broker.intents,
     sign: broker.signAnswer,
-    isOn: async () =>
-      (await accounts.store.automations.switches({ automation, repository: repositoryKey(repository) })).length > 0,
+    isOn: async () => (await switchesOf(automation)).length > 0,
     async start(key, order) {
       const routed = understood(order.words);
       return isPlainReview(routed) && topic.kind === "change" ? review(routed) : task(key, routed, order);

@@ -1,0 +1,24 @@
+import { Failure } from "../../../platform/failure.ts";
+import { requestIn } from "../../../policy/summons.ts";
+import type { Evidence } from "../../../roles/evidence.ts";
+import { nameOf } from "../../../roles/numbering.ts";
+import type { Order } from "../../../workflows/built-in/subject.ts";
+
+/**
+ * The heads, by number, that an order to merge these changes is for. A comment can be read a minute after it was
+ * written, so the forge's own times say whether anything was pushed since. `on` is the change that has the comment.
+ */
+export function headsOrdered({ words, by, head }: Order, on: Evidence | undefined, changes: Evidence[]) {
+  const asking = on?.comments.items.filter(({ author, text }) => author === by && requestIn(text) === words) ?? [];
+  const orderedAt = asking.length > 0 ? Math.max(...asking.map(({ changedAt }) => changedAt)) : Infinity;
+  for (const { change, lastPush } of changes) {
+    const hasMoved = change.number === on?.change.number && head !== undefined && change.head.commit !== head;
+    if (!hasMoved && (lastPush?.at ?? 0) <= orderedAt) continue;
+    throw new Failure({
+      code: "changed-since-approval",
+      message: `Nothing was merged, because ${nameOf(change)} has new commits since that was asked.`,
+      fix: "Read them, and ask again.",
+    });
+  }
+  return Object.fromEntries(changes.map(({ change }) => [change.number, change.head.commit]));
+}
