@@ -1,4 +1,4 @@
-import type { Database, Tables } from "../schema.ts";
+import type { Database } from "../schema.ts";
 
 /** Something in a store that lets somebody or something act. */
 export interface Access {
@@ -23,39 +23,50 @@ export async function accessIn(db: Database): Promise<Access[]> {
   const whose = (owner: string) => logins.get(owner) ?? (owner || "everybody");
   const listed = <Row>(kind: Access["kind"], rows: Row[], nameOf: (row: Row) => string): Access[] =>
     rows.map((row) => ({ kind, name: nameOf(row) }));
-  const all = <Name extends keyof Tables>(table: Name) =>
-    db
-      .selectFrom(table as keyof Tables)
-      .selectAll()
-      .execute() as Promise<Tables[Name][]>;
   return [
     ...listed(
       "member",
       members.filter(({ state }) => state === "active"),
       ({ login, role }) => `${login} (${role})`,
     ),
-    ...listed("organisation", await all("organisations"), ({ name }) => name),
-    ...listed("key", await all("member_keys"), ({ id, name, owner }) => `${id}, ${name}, of ${whose(owner)}`),
-    ...listed("sign-in", await all("credentials"), ({ connection, owner }) => `${connection}, of ${whose(owner)}`),
-    ...listed("passkey", await all("passkeys"), ({ name, owner }) => `${name}, of ${whose(owner)}`),
+    ...listed("organisation", await db.selectFrom("organisations").selectAll().execute(), ({ name }) => name),
+    ...listed(
+      "key",
+      await db.selectFrom("member_keys").selectAll().execute(),
+      ({ id, name, owner }) => `${id}, ${name}, of ${whose(owner)}`,
+    ),
+    ...listed(
+      "sign-in",
+      await db.selectFrom("credentials").selectAll().execute(),
+      ({ connection, owner }) => `${connection}, of ${whose(owner)}`,
+    ),
+    ...listed(
+      "passkey",
+      await db.selectFrom("passkeys").selectAll().execute(),
+      ({ name, owner }) => `${name}, of ${whose(owner)}`,
+    ),
     ...listed(
       "chat link",
-      await all("chat_links"),
+      await db.selectFrom("chat_links").selectAll().execute(),
       ({ name, connection, owner }) => `${name} on ${connection}, as ${whose(owner)}`,
     ),
     ...listed(
       "node",
-      (await all("nodes")).filter(({ kind }) => kind !== "server"),
+      (await db.selectFrom("nodes").selectAll().execute()).filter(({ kind }) => kind !== "server"),
       ({ name }) => name,
     ),
-    ...listed("hook", await all("hooks"), ({ connection, repository }) => `${connection} ${repository}`.trim()),
+    ...listed("hook", await db.selectFrom("hooks").selectAll().execute(), ({ connection, repository }) =>
+      `${connection} ${repository}`.trim(),
+    ),
     ...listed(
       "limit",
-      await all("member_limits"),
+      await db.selectFrom("member_limits").selectAll().execute(),
       ({ name, value, owner }) => `${name} = ${value}, for ${whose(owner)}`,
     ),
-    ...listed("automation", await all("automation_switches"), ({ automation, repository, channel }) =>
-      `${automation} ${repository || channel}`.trim(),
+    ...listed(
+      "automation",
+      await db.selectFrom("automation_switches").selectAll().execute(),
+      ({ automation, repository, channel }) => `${automation} ${repository || channel}`.trim(),
     ),
   ];
 }
