@@ -5,6 +5,7 @@ import { ApprovalStore } from "./approvals.ts";
 import { AuditLog } from "./audit.ts";
 import { AutomationStore } from "./automations.ts";
 import { BranchStore } from "./branches.ts";
+import { BudgetHoldStore } from "./budget-holds.ts";
 import { takeCensus } from "./census.ts";
 import { ChangeStore } from "./changes.ts";
 import { ChatTurnStore } from "./chat-turns.ts";
@@ -92,6 +93,7 @@ export async function openStore(location: StoreLocation) {
     changes: new ChangeStore(db),
     chatTurns: new ChatTurnStore(db),
     credentials: new CredentialStore(db),
+    budgetHolds: new BudgetHoldStore(db),
     dailyUsage: new DailyUsageStore(db),
     dataKey: new DataKeyStore(db),
     dismissals: new DismissalStore(db),

@@ -47,6 +47,8 @@ export interface Tables {
   };
   session_titles: { session: string; title: string };
   model_choices: { owner: string; purpose: string; connection: string; model: string };
+  /** What a session's calls that are under way could still use of a monthly budget. */
+  budget_holds: { session: string; month: string; tokens: number; nano_usd: number };
   model_usage: {
     session: string;
     /** 1 for what its descendants used. */

@@ -127,6 +127,12 @@ export class SessionStore {
 
   /** False when it is running already, or is gone. */
   async revive(id: string): Promise<boolean> {
+    // What it held when its node was lost, no call holds now.
+    await this.#db
+      .deleteFrom("budget_holds")
+      .where("session", "=", id)
+      .where("session", "not in", this.#db.selectFrom("sessions").select("id").where("state", "=", "running"))
+      .execute();
     const { numUpdatedRows } = await this.#db
       .updateTable("sessions")
       .set({ state: "running", exit_code: null, ended_at: null })
@@ -154,6 +160,7 @@ export class SessionStore {
       .executeTakeFirstOrThrow();
     if (ofRuns === 0n) await this.#db.deleteFrom("agent_events").where("session", "=", id).execute();
     await this.#db.deleteFrom("sessions").where("id", "=", id).execute();
+    await this.#db.deleteFrom("budget_holds").where("session", "=", id).execute();
     await this.#db.deleteFrom("session_titles").where("session", "=", id).execute();
     await this.#db.deleteFrom("model_usage").where("session", "=", id).execute();
     await this.#db

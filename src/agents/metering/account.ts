@@ -15,8 +15,9 @@ export interface Standing {
 export interface Reservation {
   /** The most output that the call may have, for each answer. */
   output: number;
-  /** Gives back what was held, and counts what was used. Call it once. */
-  settle(used: Amount): void;
+  hold: Amount;
+  /** Gives back what was held, and counts what was used. Call it once. Other nodes count that once `recording` is done. */
+  settle(used: Amount, recording?: Promise<unknown>): void;
 }
 
 export const NOTHING: Amount = { tokens: 0, usd: 0 };
@@ -120,6 +121,6 @@ export class Account {
       this.charge(used);
       for (const wake of this.#waiting.splice(0)) wake();
     };
-    return { output, settle };
+    return { output, hold, settle };
   }
 }

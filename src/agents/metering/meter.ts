@@ -13,12 +13,14 @@ import { ReplyReader, type Tally } from "../traffic/reply.ts";
 import { Account, NOTHING, type Standing } from "./account.ts";
 import { LARGEST_REQUEST, type ModelRequest, readModelRequest } from "./request.ts";
 import { reserveFor } from "./reserve.ts";
+import { BOOKS_PATIENCE_MS, type Hold, SharedMonths } from "./shared-month.ts";
 import { amountOf, lineOf } from "./usage-line.ts";
 
 /** All that metering asks of the control half. Arguments and results are plain data. */
 export interface Books {
   /** The first of the session's ancestors, and so on down to the session itself. */
   standings(session: string): Promise<Standing[]>;
+  hold: Hold;
   describe(session: SessionRef & { owner: string }, connection: string, model: string): Promise<Model>;
   record(lineage: string[], line: UsageLine): Promise<void>;
   spending(session: string): Promise<Spending | undefined>;
@@ -35,12 +37,10 @@ interface OpenCall {
 
 const LONGEST_PROMPT = 2000;
 
-/** While the books cannot be reached, a call is held to what this node knows. */
-const BOOKS_PATIENCE_MS = 2000;
-
 /** Stands between sessions and models: screens each call, holds it to the budgets, and counts what it used. */
 export class Meter implements ModelTraffic {
   readonly #books: Books;
+  readonly #months: SharedMonths;
   readonly #bug: (error: unknown) => void;
   readonly #observers: TrafficObserver[] = [];
   readonly #accounts = new Map<string, Account>();
@@ -50,6 +50,7 @@ export class Meter implements ModelTraffic {
 
   constructor(books: Books, bug: (error: unknown) => void) {
     this.#books = books;
+    this.#months = new SharedMonths((...asked) => books.hold(...asked));
     this.#bug = bug;
   }
 
@@ -84,7 +85,13 @@ export class Meter implements ModelTraffic {
     const subscribed = router?.isSubscription?.(key) === true;
     const model = this.#describe(exchange, call.model);
     const account = await this.#accountOf(call.session);
-    const { reservation, expected } = await reserveFor(account, { inference, request, model, subscribed, router });
+    const { reservation, expected } = await reserveFor(this.#months, account, {
+      inference,
+      request,
+      model,
+      subscribed,
+      router,
+    });
 
     let body: Buffer | undefined;
     try {
@@ -99,11 +106,12 @@ export class Meter implements ModelTraffic {
       if (!tally) return reservation.settle(NOTHING);
       const known = subscribed || tally.usd || request.surcharge ? undefined : await model.catch(() => undefined);
       const line = lineOf(call, tally, subscribed, known);
-      reservation.settle(amountOf(line));
-      await this.#books.record(
+      const recording = this.#books.record(
         account.lineage.map(({ id }) => id),
         line,
       );
+      reservation.settle(amountOf(line), recording);
+      await recording;
     });
     const open: OpenCall = {
       account,

@@ -5,6 +5,7 @@ import { DIALECTS } from "../traffic/dialects.ts";
 import type { Expected } from "../traffic/reply.ts";
 import { type Account, NOTHING, type Reservation } from "./account.ts";
 import type { ModelRequest } from "./request.ts";
+import type { SharedMonths } from "./shared-month.ts";
 
 /** Where neither the request nor the catalogue says: what the largest models can write, and what nearly all accept. */
 const UNKNOWN_OUTPUT = { most: 128_000, accepted: 16_384 };
@@ -19,6 +20,7 @@ export interface Proposed {
 
 /** Sets aside what a call could use, and lowers its limit on output if it must. Throws when a budget cannot take it. */
 export async function reserveFor(
+  months: SharedMonths,
   account: Account,
   { inference: { kind, protocol }, request, model, subscribed, router }: Proposed,
 ): Promise<{ reservation: Reservation; expected: Expected }> {
@@ -33,7 +35,7 @@ export async function reserveFor(
   const ceiling = asked || known?.maxOutputTokens;
   const output = kind === "embed" ? 0 : (ceiling ?? UNKNOWN_OUTPUT.most);
   const answers = dialect.answers?.(request.body) || 1;
-  const reservation = await account.reserve({ input: request.input, output, answers, price });
+  const reservation = await months.reserve(account, { input: request.input, output, answers, price });
   if ("code" in reservation) throw new ModelRefusal(reservation);
 
   const expected: Expected = { input: request.input.likely, unseenOutput: limited ? reservation.output * answers : 0 };

@@ -10,6 +10,9 @@ import { Models } from "./models.ts";
 
 const LONGEST_TITLE = 60;
 
+/** A node adds up dollars as they come, and the store in whole billionths. */
+const ROUNDING = 1e-6;
+
 const TITLING =
   "The user's message is a task that was given to a coding agent. Do not do it. Answer with only a title for it, of at most six words.";
 
@@ -42,6 +45,20 @@ export function createBooks(accounts: Accounts, untitled: (failure: Failure) => 
       }
       const month = owner === undefined ? undefined : await monthlyStanding(store, owner);
       return month ? [month, ...lineage] : lineage;
+    },
+    async hold(id, month, held) {
+      const [session] = await store.sessions.where({ id });
+      const name = month.split(" ", 1)[0];
+      if (!session || month !== `${name} ${session.owner}`) throw new Error("a session asked about another's month");
+      // In this order: a call's use is stored before its hold is given up, so it is never missed by both reads.
+      await store.budgetHolds.set(id, month, held);
+      const others = await store.budgetHolds.ofOthers(id, month);
+      const standing = await monthlyStanding(store, session.owner, name);
+      if (!standing) throw new Error("a session with no month asked about one");
+      const { budget, spent } = standing;
+      const fitsIn = (unit: "tokens" | "usd") =>
+        held[unit] === 0 || spent[unit] + others[unit] + held[unit] <= (budget[unit] ?? Infinity) + ROUNDING;
+      return { fits: fitsIn("tokens") && fitsIn("usd"), month: standing };
     },
     describe: ({ owner, network }, connection, model) =>
       new Models(accounts, owner, network).describe(connection, model),

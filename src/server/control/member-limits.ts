@@ -81,10 +81,13 @@ export async function underLimits<T extends { owner: string; grant: Grant }>(sto
 }
 
 /** On a server, a person's month stands above all their sessions, as a parent does above its children. */
-export async function monthlyStanding(store: Store, owner: string): Promise<Standing | undefined> {
+export async function monthlyStanding(
+  store: Store,
+  owner: string,
+  name = new Date().toISOString().slice(0, "2000-01".length),
+): Promise<Standing | undefined> {
   const limits = await limitsOf(store, owner);
   if (!limits) return undefined;
-  const name = new Date().toISOString().slice(0, "2000-01".length);
   const id = `${name} ${owner}`;
   const budget = { tokens: limits.budget_tokens, usd: limits.budget_usd };
   return { id, name, budget, spent: await store.usage.total(id), isMonth: true };

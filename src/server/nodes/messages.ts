@@ -21,6 +21,13 @@ export const count = z
   .int()
   .min(0)
   .max(2 ** 40);
+export const amount = z.object({
+  tokens: z
+    .number()
+    .min(0)
+    .max(2 ** 50),
+  usd: z.number().min(0).max(1e6),
+});
 const words = z.array(word).max(100_000);
 
 export const greeting = z.object({

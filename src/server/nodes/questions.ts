@@ -83,6 +83,7 @@ export function questionsOf(half: ControlHalf, node: NodeRecord, own: OwnSession
       control.merge(await refOf(session), sent.word.parse(connection), sent.merge.parse(merge)),
 
     standings: async (id) => books.standings(await idOf(id)),
+    hold: async (id, month, held) => books.hold(await idOf(id), sent.word.parse(month), sent.amount.parse(held)),
     spending: async (id) => (await own.find(id)) && books.spending(id),
     describe: async (session, connection, model) =>
       books.describe(await refOf(session), sent.word.parse(connection), sent.word.parse(model)),

@@ -49,6 +49,7 @@ export function farControl(uplink: Pick<Uplink, "desk">, dropped: (error: unknow
 
   const books: Books = {
     standings: (id) => twice((ask) => ask.standings(id)),
+    hold: (...args) => twice((ask) => ask.hold(...args)),
     describe: (session, connection, model) => twice((ask) => ask.describe(bare(session), connection, model)),
     spending: (id) => twice((ask) => ask.spending(id)),
     prompted: (session, prompt) => once((ask) => ask.prompted(bare(session), prompt)),

@@ -44,6 +44,7 @@ export const TABLES: { [Name in keyof Tables]: Care<Name> } = {
   automation_state: { bound: "small" },
   automation_switches: { bound: "settings" },
   automation_versions: { bound: "settings" },
+  budget_holds: { bound: "session", restore: "empty" },
   changes: { bound: { period: "runs", time: "active_at" } },
   chat_links: { bound: "settings" },
   chat_turns: { bound: { run: "run" } },

@@ -63,6 +63,10 @@ export async function createTables(db: Kysely<unknown>, engine: Engine): Promise
       .$call(required("bigint", "by_children", "calls", "estimated"))
       .$call(required("bigint", "input", "output", "cache_read", "cache_write", "nano_usd"))
       .addPrimaryKeyConstraint("model_usage_key", ["session", "by_children", "connection", "model", "billing"]),
+    table("budget_holds")
+      .$call(required("text", "session", "month"))
+      .$call(required("bigint", "tokens", "nano_usd"))
+      .addPrimaryKeyConstraint("budget_holds_key", ["session"]),
     table("daily_usage")
       .$call(required("text", "day", "owner", "repository", "connection", "model", "billing"))
       .$call(required("bigint", "calls", "tokens", "nano_usd"))
