@@ -245,12 +245,12 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
     await tab.check("change-ready");
 
     // With nothing to approve, the page itself asks.
-    await tab.page.route("**/api/v1/authority", (route) => route.fulfill({ json: { authority: "off" } }));
+    await tab.page.route(/v1\/authority\?/, (route) => route.fulfill({ json: { authority: "off" } }));
     await tab.page.reload();
     await tab.press("Merge…");
     await textOf("dialog").toContain("Nobody else will be asked.");
     await tab.press("Cancel");
-    await tab.page.unroute("**/api/v1/authority");
+    await tab.page.unrouteAll();
     await tab.page.reload();
 
     await tab.press("Merge…");
@@ -295,7 +295,10 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
       tab.page.evaluate(
         (path) =>
           new Promise((resolve) =>
-            Object.assign(new WebSocket(path), { onopen: () => resolve("opened"), onerror: () => resolve("refused") }),
+            Object.assign(new WebSocket(path, ["purser", localStorage.getItem("purser-key")]), {
+              onopen: () => resolve("opened"),
+              onerror: () => resolve("refused"),
+            }),
           ),
         `/api/v1/sessions/${name}/attach`,
       );

@@ -35,7 +35,10 @@ export const PROJECT_ROUTES = {
   "GET /projects/{project}/members/all/{id}": (call) =>
     memberShape(call, found([...call.project.members.keys()].find(({ id }) => `${id}` === call.params.id))),
   "DELETE /projects/{project}/labels/{id}"({ project, params }) {
-    const label = found(project.labels.find(({ id }) => `${id}` === params.id), "Label");
+    const label = found(
+      project.labels.find(({ id }) => `${id}` === params.id),
+      "Label",
+    );
     project.labels.splice(project.labels.indexOf(label), 1);
     for (const topic of [...project.issues, ...project.mergeRequests])
       topic.labels = topic.labels.filter((name) => name !== label.name);
