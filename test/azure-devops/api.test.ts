@@ -348,6 +348,12 @@ describe("refs and pushes", () => {
     expect(await provider.repositories.describeBranch(call, APP, branch, "developer")).toBe(standing);
   });
 
+  test("promise 6: a branch is not free while more of its policies are unread", async () => {
+    const cut = () => json(200, { count: 0, value: [] }, { "x-ms-continuationtoken": "more" });
+    onTestFinished(azure.intercept("policy/configurations", cut));
+    expect(await provider.repositories.describeBranch(call, APP, "own", "developer")).toBe("unknown");
+  });
+
   test("a fork's branch that heads someone else's change in its parent is theirs, by name or by GUID", async () => {
     const parent = azure.addRepository("acme/HR/parent", { members });
     const source = azure.fork(parent, "HR/child");

@@ -4,6 +4,7 @@ import type { Forge } from "../../roles/forge.ts";
 import type { Connection, ForgeClient, RepositoryHost } from "../../roles/provider.ts";
 import { readJson, repositoryNotFound } from "../forge-calls.ts";
 import { isSelf } from "../meaning.ts";
+import { readLookup } from "../rest/lookup.ts";
 import { keyOf, type Place, placeOf, repositoryKey } from "./address.ts";
 
 export const VERSION = "api-version=6.0";
@@ -72,8 +73,11 @@ async function describeBranch(
   const record = await readRepository(client, place);
   if (!record) return "unknown";
   const refName = `refs/heads/${branch}`;
-  const list = <T>(url: string, query: Record<string, string>, item: z.ZodType<T>, version = VERSION) =>
-    readJson(client, { url: `${url}?${new URLSearchParams(query)}&${version}` }, listOf(item));
+  async function list<T>(url: string, query: Record<string, string>, item: z.ZodType<T>, version = VERSION) {
+    const call = { url: `${url}?${new URLSearchParams(query)}&${version}` };
+    const reply = await client(call);
+    return { items: readLookup(call, reply, listOf(item)), goesOn: !!reply.headers["x-ms-continuationtoken"] };
+  }
   const head = { path: keyIn(place, record), branch };
   const policiesUrl = `${place.organisationUrl}/${record.project.id}/_apis/git/policy/configurations`;
   const [refs, policies, ...changes] = await Promise.all([
@@ -81,12 +85,13 @@ async function describeBranch(
     list(policiesUrl, { repositoryId: record.id, refName }, Policy, `${VERSION}-preview.1`),
     ...[record, record.parentRepository ?? []].flat().map((into) => forge.openChanges(keyIn(place, into), { head })),
   ]);
-  const ref = refs?.find(({ name }) => name === refName);
-  if (!ref || !policies) return "unknown";
+  const ref = refs.items?.find(({ name }) => name === refName);
+  if (!ref || !policies.items) return "unknown";
   // The list also holds the policies of the whole repository, such as a limit on file sizes, which name no branch.
   const guards = ({ isEnabled, isBlocking, isDeleted, settings }: z.infer<typeof Policy>) =>
     isEnabled && isBlocking && !isDeleted && settings.scope?.some((scope) => scope.refName || scope.matchKind);
-  if (ref.isLocked || policies.some(guards)) return "protected";
+  if (ref.isLocked || policies.items.some(guards)) return "protected";
+  if (policies.goesOn) return "unknown";
   const own = changes.flat().every(({ author }) => isSelf(author.login, login));
   return own ? "free" : "heads-others-change";
 }

@@ -45,3 +45,13 @@ test("promise 6: a list that shrinks, or has a page refused, is never taken for 
   await expect(list(ids, gitlab, (page) => page === 3 && ids.shift())).rejects.toThrow("shrank");
   await expect(list(idsUpTo(8), gitlab, (page) => page === 3 && 429)).rejects.toThrow("limiting requests");
 });
+
+test("a poll goes on through pages that are smaller than it asked for, and fails on a list without end", async () => {
+  const pagesWith = (headers) => {
+    const client = async () => ({ status: 200, headers, body: Buffer.from("[1, 2]") });
+    const style = { url: "https://forge.test", headers: {}, page: { parameter: "limit", size: 50 } };
+    return Array.fromAsync(new RepositoryApi(client, style).pages("acme/app", "things", {}));
+  };
+  expect(await pagesWith({ "x-total-count": "6" })).toHaveLength(3);
+  await expect(pagesWith({ link: '<?page=2>; rel="next"' })).rejects.toThrow("more than 1000 pages");
+});

@@ -114,12 +114,17 @@ export class RepositoryApi {
   /** Each page of a list that may change while it is read, for as long as the caller goes on and the forge has more. */
   async *pages(path: string, route: string, filter: object): AsyncGenerator<Exchange> {
     const { parameter, size } = this.#style.page;
-    for (let page = 1; page <= MOST_PAGES; page++) {
+    for (let page = 1, seen = 0; ; page++) {
       const query = new URLSearchParams({ ...filter, [parameter]: `${size}`, page: `${page}` });
       const exchange = await this.get(path, `${route}?${query}`);
       yield exchange;
       const { link, "x-total-count": total = 0 } = exchange.reply.headers;
-      if (!/rel="next"/.test(String(link)) && page * size >= Number(total)) return;
+      // Gitea links only some lists, and its admin can make a page smaller than was asked for.
+      const { length = 0 } =
+        Number(total) > 0 ? (z.array(z.unknown()).safeParse(jsonOf(exchange.reply)).data ?? []) : [];
+      seen += length;
+      if (!/rel="next"/.test(String(link)) && (length === 0 || seen >= Number(total))) return;
+      if (page === MOST_PAGES) throw unreadable(exchange.call, `more than ${MOST_PAGES} pages`);
     }
   }
 
