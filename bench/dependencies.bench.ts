@@ -4,8 +4,10 @@ import { test } from "vitest";
 import { developer } from "../test/support/developer.ts";
 import { monorepo } from "../test/support/monorepo.ts";
 import { startNpmRegistry } from "../test/support/npm-registry.ts";
-import { inTurns, report, timed, written } from "./support/figures.ts";
+import { daemonsOf } from "../test/support/sessions.ts";
+import { inTurns, report, written } from "./support/figures.ts";
 import { firstOutput, openShell } from "./support/shell.ts";
+import { cpuMicroseconds } from "./support/usage.ts";
 
 const PACKAGES = 100;
 const MODULES = 20;
@@ -25,7 +27,7 @@ test("the start of a session that carries 1 GB in", async () => {
       .output;
   const { plain, carrying } = await inTurns(
     { plain: start([], "24.j?"), carrying: start(["--carry", "node_modules"], "24.js") },
-    { rounds: 15, pauseMs: 500 },
+    { rounds: 7, pauseMs: 250 },
   );
   const against = `${written(carrying, "ms")} with, ${written(plain, "ms")} without`;
   report("Added to a start by carrying in 1 GB of 50,000 files", "ms", carrying - plain, 100, against);
@@ -55,20 +57,43 @@ test("an install, a build and a test run", async () => {
   const outside = await openShell(user);
   await outside.run("npm install && cp -a . ../installs");
   const inSession = (...flags) => openShell(user, ["purser", "run", ...flags, "--"]);
-  const measure = async (what, inside, script, before = "true", place = ".") => {
-    const turn = (shell, folder) => async () => {
-      await shell.run(`(cd ${folder} && ${before})`);
-      return timed(() => shell.run(`(cd ${folder} && ${script})`));
+  const turn =
+    (shell, script, before = "true") =>
+    async () => {
+      await shell.run(before);
+      return shell.time(script);
     };
-    const took = await inTurns({ inside: turn(inside, "."), outside: turn(outside, place) }, { rounds: 9 });
-    const against = `${written(took.inside, "ms")} inside, ${written(took.outside, "ms")} outside`;
-    report(`Added to ${what}`, "%", 100 * (took.inside / took.outside - 1), 5, against);
+  const added = (what, inside, outside) => {
+    const against = `${written(inside, "ms")} inside, ${written(outside, "ms")} outside`;
+    report(`Added to ${what}`, "%", 100 * (inside / outside - 1), 5, against);
   };
 
+  const installing = await inSession("--allow", "npm");
+  const [daemon] = daemonsOf(user);
   const emptied = 'rm -rf node_modules "$(npm config get cache)/_cacache"';
-  const install = `\`npm ci\` of ${PACKAGES} private packages`;
-  await measure(install, await inSession("--allow", "npm"), "npm ci", emptied, "../installs");
+  const beside = (script) => `(cd ../installs && ${script})`;
+  async function install() {
+    const before = cpuMicroseconds(daemon);
+    return { took: await turn(installing, "npm ci", emptied)(), cpu: (cpuMicroseconds(daemon) - before) / 1000 };
+  }
+  const installs = await inTurns(
+    { inside: install, outside: turn(outside, beside("npm ci"), beside(emptied)) },
+    { rounds: 5 },
+  );
+  added(`\`npm ci\` of ${PACKAGES} private packages`, installs.inside.took, installs.outside);
+  report("the daemon's CPU for it", "ms", installs.inside.cpu);
+
+  // Loading modules is all that these do, which is the worst case for the overlay that carried ones are read through.
   const carrying = await inSession("--carry", "node_modules");
-  await measure(`a build that loads ${written(PACKAGES * MODULES, "")} carried modules`, carrying, "npm run build");
-  await measure("a test run that loads them too", carrying, "npm test");
+  const script = "npm run build && npm test";
+  const runs = await inTurns(
+    { installed: turn(installing, script), outside: turn(outside, script), carried: turn(carrying, script) },
+    { rounds: 5 },
+  );
+  added(
+    `a build and a test run that each load ${written(PACKAGES * MODULES, "")} modules`,
+    runs.installed,
+    runs.outside,
+  );
+  added("the same, with the modules carried in", runs.carried, runs.outside);
 });

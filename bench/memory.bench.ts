@@ -8,7 +8,7 @@ import { proportionalMegabytes, residentMegabytes, sum, watchPeak, withDescendan
 
 const SESSIONS = 50;
 /** Time for the daemon to have its spare sandboxes ready again. */
-const REST_MS = 3000;
+const REST_MS = 2000;
 
 test("idle sessions", async () => {
   const { user } = await projectOnGitHub();
@@ -26,7 +26,7 @@ test("idle sessions", async () => {
 });
 
 test("a push and a clone of 1 GB", async () => {
-  const { github, user, inside } = await projectOnGitHub();
+  const { github, user, inside, served } = await projectOnGitHub();
   const session = await inside();
   const [daemon] = daemonsOf(user);
   // Random bytes neither compress nor resemble each other, so git is told not to try.
@@ -34,12 +34,14 @@ test("a push and a clone of 1 GB", async () => {
     head -c 1G /dev/urandom | split -b 8M - part- && git add . && git commit -qm 'Add a gigabyte' && rm part-*`);
 
   const atRest = residentMegabytes(daemon);
-  async function measure(name: string, script: string) {
+  async function measure(name: string, script: string, service: string) {
     const peak = watchPeak(daemon);
     const seconds = (await session.time(script)) / 1000;
-    report(`the daemon's growth over a 1 GB ${name}`, "MB", peak() - atRest, 100, `it took ${written(seconds, "s")}`);
+    const { arrived, answered } = served.findLast(({ url }) => url.endsWith(`/${service}`));
+    const took = `it took ${written(seconds, "s")}, ${written((answered - arrived) / 1000, "s")} of them with the forge`;
+    report(`the daemon's growth over a 1 GB ${name}`, "MB", peak() - atRest, 100, took);
   }
-  await measure("push", "git push -q origin large");
-  await measure("clone", `git clone -q --bare ${github.urls.web}/${REPOSITORY}.git copy`);
+  await measure("push", "git push -q origin large", "git-receive-pack");
+  await measure("clone", `git clone -q --bare ${github.urls.web}/${REPOSITORY}.git copy`, "git-upload-pack");
   expect(await session.run("git -C copy rev-parse large")).toEqual([github.tip(REPOSITORY, "large")]);
 });

@@ -7,7 +7,7 @@ import { serve } from "../test/support/front.ts";
 import { onTheWire } from "../test/support/models/wire.ts";
 import { openSession, signIn } from "../test/support/open-session.ts";
 import { daemonsOf } from "../test/support/sessions.ts";
-import { report, written } from "./support/figures.ts";
+import { inTurns, report, timed, written } from "./support/figures.ts";
 import { cpuMicroseconds } from "./support/usage.ts";
 
 /** The two paths differ only in that the first is a model call. */
@@ -50,13 +50,16 @@ async function start() {
 }
 
 test("what metering adds to the first byte", async () => {
-  const { session } = await start();
-  const rounds = 200;
+  const { user, session } = await start();
+  const rounds = 100;
   for (const kilobytes of [100, 1000]) {
     const printed = await session.ok(`node first-byte.mjs ${kilobytes}.json ${rounds} ${METERED} ${PLAIN}`);
     const [metered, plain] = printed.split(" ").map(Number);
     const measure = `added to the first byte of a model's reply, for a request of ${written(kilobytes, "KB")}`;
-    report(measure, "ms", metered - plain, 1, `unmetered ${written(plain, "ms")}`);
+    const sent = readFileSync(user.path(`project/${kilobytes}.json`));
+    const { parsing } = await inTurns({ parsing: () => timed(() => JSON.parse(sent.toString())) }, { rounds: 31 });
+    const against = `unmetered ${written(plain, "ms")}, \`JSON.parse\` alone ${written(parsing, "ms")}`;
+    report(measure, "ms", metered - plain, 1, against);
   }
   expect(JSON.parse(await session.ok("purser status --json")).spending.tokens).toBe(2 * rounds * 120);
 });

@@ -10,8 +10,9 @@ import { inTurns, report, timed, written } from "./support/figures.ts";
 import { cpuMicroseconds, proportionalMegabytes, sum, withDescendants } from "./support/usage.ts";
 
 const SESSIONS = 200;
-const SAMPLED = 10;
-const WATCHED_SECONDS = 20;
+const SAMPLED = 4;
+const AT_ONCE = 4;
+const WATCHED_SECONDS = 10;
 
 const CONNECTOR = `[connectors.service]
 hosts = ["service.test"]
@@ -46,8 +47,8 @@ test(`${SESSIONS} live sessions on one node`, async () => {
   const starts = async () =>
     (await inTurns({ start: () => timed(() => outputOf(start())) }, { rounds: SAMPLED - 1 })).start;
   const first = await starts();
-  for (let started = 2 * SAMPLED; started < SESSIONS; started += 2)
-    await Promise.all([outputOf(start()), outputOf(start())]);
+  for (let started = 2 * SAMPLED; started < SESSIONS; started += AT_ONCE)
+    await Promise.all(Array.from({ length: AT_ONCE }, () => outputOf(start())));
   const last = await starts();
   await untilWaiting(SESSIONS);
   expect(await start()).toMatchObject({ stderr: expect.stringContaining(`is full (${SESSIONS})`) });

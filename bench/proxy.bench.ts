@@ -8,7 +8,7 @@ import { signIn } from "../test/support/open-session.ts";
 import { daemonsOf } from "../test/support/sessions.ts";
 import { compare, inTurns, pick, report, written } from "./support/figures.ts";
 import { projectOnGitLab } from "./support/gitlab.ts";
-import { srt, startMitmproxy, startNginx, startSquid } from "./support/peers.ts";
+import { srt, startBareRelay, startMitmproxy, startNginx, startSquid } from "./support/peers.ts";
 import { openShell } from "./support/shell.ts";
 import { cpuMicroseconds, nameOf, sum, withDescendants } from "./support/usage.ts";
 
@@ -43,14 +43,14 @@ async function startServers(user) {
 }
 
 /** A shell from which `host` is asked. `processes` gives those that carry its requests, the main one first. */
-function contender({ run }, host: string, processes = () => [], requestsInTurn = 6000) {
+function contender({ run }, host: string, processes = () => [], { requestsInTurn = 6000, aftermathMs = 50 } = {}) {
   let connectionsInTurn = 64;
   let made = 0;
 
   async function cpuOf(work: () => Promise<string[]>) {
     const before = processes().map(cpuMicroseconds);
     const printed = (await work()).at(-1).split(" ").map(Number);
-    if (before.length > 0) await setTimeout(AFTERMATH_MS);
+    if (before.length > 0) await setTimeout(aftermathMs);
     const after = processes().map(cpuMicroseconds);
     return { printed, all: sum(after) - sum(before), main: after[0] - before[0] };
   }
@@ -64,10 +64,10 @@ function contender({ run }, host: string, processes = () => [], requestsInTurn =
     return { all: all / count, main: main / count, rate: count / seconds, client };
   }
 
-  /** After the first turn, it makes as many as it can in about a second. */
+  /** After the first turn, it makes as many as it can in about half a second. */
   async function connect() {
     const figures = await request(connectionsInTurn, "new");
-    connectionsInTurn = Math.max(64, Math.round(figures.rate));
+    connectionsInTurn = Math.max(64, Math.round(figures.rate / 2));
     return figures;
   }
 
@@ -98,6 +98,7 @@ test("the proxy, with policy and audit on", async () => {
   const nginx = await startServers(user);
   const swap = { host: "api.test", placeholder: "placeholder", key: KEY };
   const [squid, mitmproxy] = await Promise.all([startSquid(user, swap), startMitmproxy(user, swap)]);
+  const relay = await startBareRelay(user, "relay.test", swap);
   await signIn(user, "api", KEY);
   const underSrt = srt(user, { host: "api.test", variable: "API_KEY", tunnelled: ["files.test"] });
   const inSession = await openShell(user, ["purser", "run", "--use", "api", "--allow", "files.test", "--"]);
@@ -107,11 +108,11 @@ test("the proxy, with policy and audit on", async () => {
   const relaysOfSrt = () => withDescendants(inSrt.pid).filter((pid) => nameOf(pid) === "socat");
   const through = async ({ url, pid }, requestsInTurn?: number) => {
     const shell = await openShell(user, [], { HTTPS_PROXY: url, API_KEY: swap.placeholder });
-    return contender(shell, "api.test", () => [pid], requestsInTurn);
+    return contender(shell, "api.test", () => [pid], { requestsInTurn });
   };
 
   const intercepted = {
-    purser: contender(inSession, "api.test", () => [daemon]),
+    purser: contender(inSession, "api.test", () => [daemon], { aftermathMs: AFTERMATH_MS }),
     srt: contender(inSrt, "api.test", () => [inSrt.pid, ...relaysOfSrt()]),
     mitmproxy: await through(mitmproxy, 500),
     squid: await through(squid),
@@ -123,7 +124,8 @@ test("the proxy, with policy and audit on", async () => {
     "no proxy": contender(direct, "files.test"),
   };
 
-  const requests = await each(intercepted, (one) => one.request(), { rounds: 3, warmUps: 2 });
+  const bare = { "a bare relay in Node": contender(direct, "relay.test", () => [relay]) };
+  const requests = await each({ ...intercepted, ...bare }, (one) => one.request(), { rounds: 3, warmUps: 2 });
   compare("CPU for a request", "µs", pick(requests, "all"), 2);
   compare(
     "the same, leaving out srt's socat relays",
@@ -134,7 +136,7 @@ test("the proxy, with policy and audit on", async () => {
   againstTheLimit("CPU for a request", "µs", pick(requests, "all"));
   compare("requests", "/s", pick(requests, "rate"));
 
-  const connections = await each(intercepted, (one) => one.connect(), { rounds: 3 });
+  const connections = await each(intercepted, (one) => one.connect(), { rounds: 3, warmUps: 2 });
   const client = written(connections.purser.client, "µs");
   compare("CPU for a new connection", "µs", pick(connections, "all"), 10);
   compare(
@@ -146,7 +148,7 @@ test("the proxy, with policy and audit on", async () => {
   const tunnels = await each(tunnelled, (one) => one.connect(), { rounds: 1 });
   compare("new connections, tunnelled", "/s", pick(tunnels, "rate"));
 
-  const downloads = await each(intercepted, (one) => one.download(), { rounds: 3 });
+  const downloads = await each(intercepted, (one) => one.download(), { rounds: 3, warmUps: 0 });
   compare("CPU for a GB", "ms", pick(downloads, "perGigabyte"));
   againstTheLimit("CPU for a GB", "ms", pick(downloads, "perGigabyte"));
   compare("download, intercepted", "MB/s", pick(downloads, "rate"), 2);

@@ -16,7 +16,7 @@ test("starting a session, signed in, in a small repository", async () => {
     srt: () => firstOutput(user, [...underSrt, ...command], wanted, { env: { GH_TOKEN: token } }),
   });
   const echo = ["echo", "hello"];
-  const apart = { rounds: 15, warmUps: 2, pauseMs: 300 };
+  const apart = { rounds: 7, warmUps: 1, pauseMs: 200 };
 
   const node = () => firstOutput(user, ["node", "-p", "'hello'"], "hello");
   const echoed = await inTurns({ ...contenders(echo, "hello"), "Node alone": node }, apart);
@@ -25,9 +25,9 @@ test("starting a session, signed in, in a small repository", async () => {
   compare("to a first HTTPS reply", "ms", pick(replied, "output"), 3);
   compare("to its exit", "ms", pick(echoed, "exit"));
 
-  const { inARow } = await inTurns({ inARow: () => purser(echo, "hello") }, { rounds: 15, warmUps: 4 });
+  const { inARow } = await inTurns({ inARow: () => purser(echo, "hello") }, { rounds: 9, warmUps: 4 });
   report("to first output, with no pause between runs", "ms", inARow.output);
   const withoutDaemon = () => outputOf(user.purser(["daemon", "stop"])).then(() => purser(echo, "hello"));
-  const { cold } = await inTurns({ cold: withoutDaemon }, { rounds: 3, pauseMs: 300 });
+  const { cold } = await inTurns({ cold: withoutDaemon }, { rounds: 3, warmUps: 0, pauseMs: 200 });
   report("to first output, with no daemon running", "ms", cold.output);
 });

@@ -3,6 +3,7 @@ import { globSync, mkdtempSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { vi } from "vitest";
+import { HEAP_ARGUMENT } from "../../src/server/heap.ts";
 import type { Developer } from "../../test/support/developer.ts";
 import { resolveName, testAuthority } from "../../test/support/network.ts";
 import { PEER_CACHE } from "../../test/support/peers.ts";
@@ -100,6 +101,13 @@ export async function startMitmproxy(user: Developer, { host, placeholder, key }
   const options = Object.entries(settings).flatMap(([name, value]) => ["--set", `${name}=${value}`]);
   const mitmproxy = user.start([join(PEER_CACHE, "mitmproxy/bin/mitmdump"), "--quiet", ...options]);
   return { pid: await listening(mitmproxy, port), url: `http://127.0.0.1:${port}` };
+}
+
+/** Serves `name` with Node's own HTTP server and undici, and nothing of Purser's but its heap. Returns its id. */
+export function startBareRelay(user: Developer, name: string, { host, key }: Swap): Promise<number> {
+  const file = certificateFile(mkdtempSync("/tmp/relay-"), name);
+  const script = [`${import.meta.dirname}/bare-relay.mjs`, resolveName(name), file, `https://${host}`, key];
+  return listening(user.start(["node", HEAP_ARGUMENT, ...script]), 443, name);
 }
 
 function certificateFile(folder: string, host: string): string {
