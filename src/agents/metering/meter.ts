@@ -74,8 +74,9 @@ export class Meter implements ModelTraffic {
 
   async #admit(exchange: Exchange, inference: Inference, request: ModelRequest, key: Secret): Promise<Passage> {
     const { scope, channel, response } = exchange;
-    const rewritten = () => (request.changed ? Buffer.from(JSON.stringify(request.body)) : undefined);
-    if (inference.kind === "count") return { body: rewritten(), tap: undefined, close() {} };
+    // No closure here may name `request`, or the parsed conversation would be kept for as long as the model takes.
+    const { surcharge } = request;
+    if (inference.kind === "count") return { body: rewritten(request), tap: undefined, close() {} };
 
     const call = callOf(scope.session.id, channel.id, inference, request);
     const observers = inference.kind === "generate" ? this.#observers : [];
@@ -95,7 +96,7 @@ export class Meter implements ModelTraffic {
 
     let body: Buffer | undefined;
     try {
-      body = rewritten();
+      body = rewritten(request);
     } catch (error) {
       reservation.settle(NOTHING);
       throw error;
@@ -104,7 +105,7 @@ export class Meter implements ModelTraffic {
     const ending = Promise.withResolvers<Tally | undefined>();
     const stored = ending.promise.then(async (tally) => {
       if (!tally) return reservation.settle(NOTHING);
-      const known = subscribed || tally.usd || request.surcharge ? undefined : await model.catch(() => undefined);
+      const known = subscribed || tally.usd || surcharge ? undefined : await model.catch(() => undefined);
       const line = lineOf(call, tally, subscribed, known);
       const recording = this.#books.record(
         account.lineage.map(({ id }) => id),
@@ -212,6 +213,8 @@ export class Meter implements ModelTraffic {
     if (prompt) this.#books.prompted(scope.session, prompt).catch(this.#bug);
   }
 }
+
+const rewritten = ({ changed, body }: ModelRequest) => (changed ? Buffer.from(JSON.stringify(body)) : undefined);
 
 function refuseIf(problem: Problem | undefined): void {
   if (problem) throw new ModelRefusal(problem);
