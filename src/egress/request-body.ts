@@ -1,10 +1,13 @@
-import { createReadStream } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { createReadStream, createWriteStream } from "node:fs";
 import type { IncomingMessage } from "node:http";
+import { pipeline } from "node:stream/promises";
 import { Failure } from "../platform/failure.ts";
 
 /** A spooled body this small stays in memory too. */
 const HELD_WHEN_SPOOLED = 256 * 1024;
+
+/** A spooled body is written and read in pieces this large, since each costs a trip to the thread pool. */
+export const SPOOL_PIECE = 1024 * 1024;
 
 /** A request's body. What has been read in order to judge it is kept, and forwarded ahead of the rest. */
 export class RequestBody {
@@ -64,7 +67,8 @@ export class RequestBody {
     if ((this.length ?? 0) > limit) return undefined;
     const held = await this.buffer(HELD_WHEN_SPOOLED);
     if (!held) this.#spooled = file;
-    await writeFile(file, held ? this.#joined() : this.#upTo(limit), { flag: "wx", mode: 0o600 });
+    const sink = createWriteStream(file, { flags: "wx", mode: 0o600, highWaterMark: SPOOL_PIECE });
+    await pipeline(held ? [this.#joined()] : this.#upTo(limit), sink);
     return this.#size > limit ? undefined : this.#size;
   }
 
@@ -121,7 +125,7 @@ export class RequestBody {
 
 /** Opens the file only once somebody reads. */
 async function* replay(file: string): AsyncIterable<Buffer> {
-  yield* createReadStream(file);
+  yield* createReadStream(file, { highWaterMark: SPOOL_PIECE });
 }
 
 function tooLarge(limit: number): Failure {

@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { Readable } from "node:stream";
+import { SPOOL_PIECE } from "../../egress/request-body.ts";
 import { deltaBases } from "../../git/pack-bases.ts";
 import { parseTree, type Tree } from "../../git/tree.ts";
 import { FetchDeclined, type Wanted } from "../../git/upload-pack.ts";
@@ -53,7 +54,7 @@ export class Objects {
   /** Adds the pack that starts part of the way into a file, and gives its new path. */
   async receive(file: string, start: number): Promise<string> {
     const index = () => {
-      const input = createReadStream(file, { start });
+      const input = createReadStream(file, { start, highWaterMark: SPOOL_PIECE });
       return this.#quarantine.index(input).finally(() => input.destroy());
     };
     const whole = await index();
