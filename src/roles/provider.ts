@@ -138,6 +138,8 @@ export interface Classification {
   findCiFiles?(read: (files: FileSet) => Promise<FileText[] | undefined>): Promise<FileSet>;
   /** Present for a git push: the offset in the body at which its pack, if it has one, starts. */
   packStart?: number;
+  /** For a git push: a check that must pass before it is decided, and runs while it is inspected. */
+  confirm?(): Promise<unknown>;
   /** The forge may redirect this read to a storage host. The session is given a sealed URL in its place. */
   redirectsToStorage?: boolean;
   /** What to say if the request goes without a credential, and the host wants one. */

@@ -1,6 +1,7 @@
 import { type Key, keyForActions } from "../identity/keyring.ts";
 import type { Decision } from "../policy/refusal.ts";
 import type { Classification, SessionRequest } from "../roles/provider.ts";
+import { settled } from "../workspace/files.ts";
 import type { Exchange } from "./exchange.ts";
 import { inspectUpdates } from "./inspection/index.ts";
 import { contentOf, requireNoSummons } from "./request-content.ts";
@@ -13,7 +14,11 @@ export async function authorizeWrite(
 ): Promise<{ decisions: Decision[]; key: Key | undefined }> {
   const { scope, channel, line } = exchange;
   if (meaning.packStart === undefined) await requireNoSummons(request, meaning);
-  const inspected = meaning.actions.some(({ update }) => update) ? await inspectUpdates(exchange, meaning) : undefined;
+  const movesRefs = meaning.actions.some(({ update }) => update);
+  const confirmed = meaning.confirm?.();
+  const inspecting = movesRefs ? inspectUpdates(exchange, meaning) : undefined;
+  // Neither is left running, and a failed check comes first, since it may be why the inspection failed.
+  const [, inspected] = await settled([confirmed, inspecting]);
   const write = { connection: channel.id, line, actions: inspected?.actions ?? meaning.actions };
   // Earlier reads are written first, so that the audit keeps the order in which things happened.
   await scope.audit.flush();

@@ -123,6 +123,11 @@ describe.skipIf(!peer("gitea") || !peer("curl"))("Gitea's API in a session", () 
       expect(await session.ok(api(`GET repos/developer/${name}/issues/1`))).toContain("It wobbles");
     await session.ok(api("POST repos/developer/shop/issues/1/comments", { body: "Moved" }));
     await gitea.api("PATCH", "/repos/developer/vault", { name: "app" });
+    // The push comes first, while reads still trust the name.
+    expect(await session.fails(`${commitOn("astray")} && git push origin HEAD`)).toContain("taken its name");
+    expect(await gitea.api("GET", "/repos/developer/app/branches")).not.toContainEqual(
+      expect.objectContaining({ name: "astray" }),
+    );
     expect(await refused(api("POST repos/developer/app/issues/1/comments", { body: "Text" }))).toContain(
       "taken its name",
     );

@@ -31,7 +31,10 @@ export function createGiteaProvider(connection: Connection): Provider {
     if (!segments) return classifyElsewhere(request);
     const route = after(["api", "v1"], segments);
     if (route) return classifyApi(request, route, context);
-    return names.apply(await (classifyGit(request, segments, ownerAndName) ?? classifyWeb(request, segments)), context);
+    return names.applyLeavingPushes(
+      await (classifyGit(request, segments, ownerAndName) ?? classifyWeb(request, segments)),
+      context,
+    );
   }
 
   return {

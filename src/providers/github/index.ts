@@ -51,7 +51,7 @@ export function createGitHubProvider(connection: Connection): Provider {
     const { service, skip } = serviceAt(site, request);
     const segments = request.segments.slice(skip);
     if (service === "api" || service === "uploads") return classifyRest(request, segments, context);
-    return names.apply(await BY_NAME[service](request, segments), context);
+    return names.applyLeavingPushes(await BY_NAME[service](request, segments), context);
   }
 
   return {

@@ -128,6 +128,18 @@ export class RepositoryNames {
     return { ...classification, actions };
   }
 
+  /** Like `apply`. But inspecting a push only reads, so the check that a write needs goes beside that, not before it. */
+  async applyLeavingPushes(classification: Classification, context: ClassifyContext): Promise<Classification> {
+    const paths = new Set(
+      classification.actions.map(({ resource }) => resource.kind === "repository" && resource.path),
+    );
+    const [path] = paths;
+    const isPush = classification.packStart !== undefined;
+    if (!isPush || !path || paths.size > 1 || !grantOf(path, context)) return this.apply(classification, context);
+    await this.resolve(path, context, "read");
+    return { ...classification, confirm: async () => this.resolve(path, context, "write") };
+  }
+
   /** The name under which a repository that the forge has just described is granted, if it is. */
   grantedAs({ id, path }: Described, context: ClassifyContext): string | undefined {
     const namesake = grantOf(path, context);
