@@ -340,7 +340,7 @@ export const GUARDS: Guard[] = [
     name: "a session's links are not followed",
     file: "src/workspace/no-follow.ts",
     edit: ["O_DIRECTORY | O_NOFOLLOW", "O_DIRECTORY"],
-    test: ["src/workspace/mirror.test.ts", "promise 7: a folder that has become a link"],
+    test: ["src/workspace/no-follow.test.ts", "promise 7: no link is followed"],
   },
   {
     name: "a write that was cut off is read back, not repeated",
