@@ -109,7 +109,7 @@ async function azureDevOps() {
     context: { client: call, repositories: [{ connection: "dev.azure.com", path: APP, access: "write" }] },
     api: "/acme/My%20Shop/_apis",
     repository: "/git/repositories/app",
-    granted: new RegExp(`^/acme/(my shop|${app.project.id})/_apis/git/repositories(/?$|/(app|${app.id})(/|$))`),
+    granted: new RegExp(`^/acme/(my shop|${app.project.id})/_apis/git/repositories/(app|${app.id})(/|$)`),
     samples: [
       ["GET /git/repositories"],
       ["GET items?path=/a&api-version=7.1"],

@@ -63,7 +63,9 @@ describe.each(Object.entries(FORGES))("on %s", (_name, { provider, host, context
       if (!meaning) return;
       const { actions, target: url = request.url, body = request.body, contentType: type } = meaning;
       const path = posix.normalize(decodeURIComponent(url.split("?")[0])).toLowerCase();
-      if (actions.some(({ resource }) => resource.kind !== "account")) expect(path).toMatch(forge.granted);
+      // Azure DevOps' list of repositories is cut down to the grant on its way back.
+      if (/\/_apis\/git\/repositories\/?$/.test(path)) expect(meaning.rewriteReply).toBeDefined();
+      else if (actions.some(({ resource }) => resource.kind !== "account")) expect(path).toMatch(forge.granted);
       expect(actions.some(hasEffect)).toBe(!["GET", "HEAD"].includes(request.method));
       if (request.method !== "DELETE" && actions.some(hasEffect) && /\/(pulls|merge_requests)\/\d+\/merge\b/.test(path))
         expect(actions.map(({ name }) => name)).toContain("merge");
