@@ -2,7 +2,6 @@ import type { PlanStep } from "../../agents/acp/driven.ts";
 import type { Approval } from "../../broker/approvals.ts";
 import { fieldsOf, spanOf } from "../../broker/presentation.ts";
 import { describeReasons } from "../../gate/describe.ts";
-import type { Problem } from "../../platform/failure.ts";
 import { revealLines } from "../../platform/reveal.ts";
 import { joined } from "../../review/briefs.ts";
 import { codeBlock, codeSpan } from "../../review/publish/markdown.ts";
@@ -11,6 +10,7 @@ import type { RunEvent } from "../../store/runs.ts";
 import type { ThreadReport } from "../../workflows/chat/agent.ts";
 import type { Notes } from "../../workflows/chat/turn.ts";
 import type { Entry } from "../../workflows/delivery/logbook.ts";
+import { forOnlookers } from "../../workflows/engine/failures.ts";
 import type { RunView } from "../../workflows/engine/view.ts";
 import { APPROVE, buttonValue, DENY, STOP } from "./presses.ts";
 
@@ -130,18 +130,15 @@ function approval({ run, approvals, user }: Standing, { id, sequence }: RunEvent
 
 function endingOf({ state, result, problem }: RunView<ThreadReport>): string {
   const { summary, found = [], changed = [], notDone = [], verdict }: Partial<ThreadReport> = result ?? {};
+  const trouble = state === "failed" && problem && forOnlookers(problem);
   return joined([
-    state === "failed" && problem ? troubleOf(problem) : summary && `**${summary}**`,
+    trouble ? joined([trouble.message, trouble.fix]) : summary && `**${summary}**`,
     ...found.map(({ text, url }) => joined([text, url])),
     changed.map(bullet).join("\n"),
     notDone.length > 0 && `Not done:\n${notDone.map(bullet).join("\n")}`,
     verdict?.change?.state === "open" && `The gate says ${verdict.verdict}. ${describeReasons(verdict)}`,
   ]);
 }
-
-/** A bug's own words can name the server's files, and a whole channel reads this. */
-const troubleOf = ({ code, message, fix }: Problem) =>
-  code === "internal" ? "Purser failed. Its log tells its operator why." : joined([message, fix]);
 
 function bullet({ text, url }: Entry): string {
   const [first, ...rest] = text.split("\n");

@@ -4,6 +4,7 @@ import { MENTION } from "../../policy/summons.ts";
 import { codeSpan, fitting, oneLine, prose } from "../../review/publish/markdown.ts";
 import type { RunEvent } from "../../store/runs.ts";
 import type { Entry, Report } from "../delivery/logbook.ts";
+import { forOnlookers } from "../engine/failures.ts";
 import type { Started } from "./subject.ts";
 
 // Pure: what is said on a change or an issue. Anyone who can read that can read these.
@@ -21,7 +22,7 @@ export const HELP = `Start a comment with \`${MENTION}\`, then say what you want
 const commandFor = ({ owner }: Started, words: string) =>
   `\`purser ${owner === SERVICE_OWNER ? "service " : ""}${words}\``;
 
-export const problemText = (problem: Problem) => prose(sentenceOf(problem), 2000);
+export const problemText = (problem: Problem) => prose(sentenceOf(forOnlookers(problem)), 2000);
 
 export function startText({ id, work }: Started): string {
   return `Started ${work}, as run ${codeSpan(id)}. \`${MENTION} stop\` ends it.`;

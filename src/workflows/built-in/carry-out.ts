@@ -53,9 +53,7 @@ async function newsOf(run: BuiltInRun, started: Started, after: number) {
     if (child.endedAt !== null) {
       const report = child.workflow === "do" && child.state === "done" ? (child.result as Report | null) : null;
       const failure = child.state === "failed" && child.problem;
-      const told =
-        failure &&
-        (started.isOpenBook && failure.code !== "internal" ? problemText(failure) : `Run \`${child.id}\` failed.`);
+      const told = failure && (started.isOpenBook ? problemText(failure) : `Run \`${child.id}\` failed.`);
       return { last, waits: [], ended: { state: child.state, text: report ? reportText(started, report) : told } };
     }
     const waits = await Promise.all(

@@ -28,6 +28,16 @@ export function problemOf(error: unknown): Problem {
   return knownProblem(error) ?? { code: "internal", message, fix: "Details are in the daemon's log." };
 }
 
+const OF_THE_MACHINE = ["internal", "disk-full", "store-failed"];
+
+/** For a channel or a comment, which anybody may read. The words of these problems can name the server's files. */
+export function forOnlookers(problem: Problem): Problem {
+  const { code } = problem;
+  return OF_THE_MACHINE.includes(code)
+    ? { code, message: "Purser failed.", fix: "Its operator can tell why." }
+    : problem;
+}
+
 /** A step's failure as its workflow sees it, the first time and every time after. */
 export class StepFailure extends Failure {
   readonly step: string;
