@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { patientClient } from "../broker/patient-client.ts";
 import { parseRemoteUrl } from "../git/remote-url.ts";
 import { forgeClient } from "../identity/forge-client.ts";
 import { Failure } from "../platform/failure.ts";
 import { networkSettingsFrom } from "../platform/network-settings.ts";
-import { pathsFor } from "../platform/paths.ts";
+import { nodeIdFile, pathsFor } from "../platform/paths.ts";
 import { Upstreams } from "../platform/upstream.ts";
 import { canonicalRemote, DEFAULT_FORGE_HOST } from "../providers/manifests.ts";
 import { createProvider } from "../providers/registry.ts";
@@ -23,7 +22,7 @@ export async function resolveWithToken(typed: string | undefined): Promise<Resol
   const written = parseRemoteUrl(ref.repository ?? "");
   const remote = written ? canonicalRemote(written) : defaultRemote(standpoint);
   const id = remote ? signInHostOf(remote) : DEFAULT_FORGE_HOST;
-  const found = tokenFor(id, env, existsSync(join(pathsFor(env).data, "node-id")));
+  const found = tokenFor(id, env, existsSync(nodeIdFile(pathsFor(env))));
   if (!found) return undefined;
 
   const connection = { id, provider: found.provider, basePath: found.basePath };

@@ -28,6 +28,11 @@ export function pathsFor(env: Environment): Paths {
   };
 }
 
+/** A daemon's id as a node, which it writes when it first starts. */
+export function nodeIdFile({ data }: Pick<Paths, "data">): string {
+  return join(data, "node-id");
+}
+
 /** The daemon leaves the public key of its reviews here, for a gate that runs without it. */
 export function reviewKeyFile({ data }: Pick<Paths, "data">): string {
   return join(data, "review-key.pub");

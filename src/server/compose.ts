@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Logger } from "pino";
 import { Hosts } from "../hosts/hosts.ts";
 import { createNodeHalf } from "../hosts/node-half.ts";
@@ -8,7 +7,7 @@ import { LOCAL_PERSON } from "../identity/principal.ts";
 import { Vault } from "../identity/vault.ts";
 import { replaceFile } from "../platform/durable.ts";
 import { isDiskFull } from "../platform/full-disk.ts";
-import { type Environment, type Paths, reviewKeyFile } from "../platform/paths.ts";
+import { type Environment, nodeIdFile, type Paths, reviewKeyFile } from "../platform/paths.ts";
 import { Upstreams } from "../platform/upstream.ts";
 import { isStoreFailure } from "../store/failures.ts";
 import { locationsOf, openStore } from "../store/open.ts";
@@ -60,7 +59,7 @@ export async function compose(
   );
   const hasMembers = (await store.members.where({ role: "admin" })).length > 0;
   const team = new Team({ accounts, key, publicUrl, hasMembers, env, dataFolder: paths.data });
-  const node = nodeId(paths.data);
+  const node = nodeId(paths);
   const replicas = new Replicas({ store, id: node, seat, complain: (err) => log.error({ err }, "a heartbeat failed") });
   await replicas.join();
   const broker = createBroker(accounts, replicas, key, team.parts, (err) => log.error({ err }, "the broker failed"));
@@ -135,8 +134,8 @@ export async function compose(
   return { services, api };
 }
 
-function nodeId(dataFolder: string): string {
-  const file = join(dataFolder, "node-id");
+function nodeId(paths: Paths): string {
+  const file = nodeIdFile(paths);
   if (!existsSync(file)) replaceFile(file, crypto.randomUUID(), { flush: true });
   return readFileSync(file, "utf8");
 }

@@ -7,7 +7,7 @@ import { repositoryFor } from "../control/change-refs.ts";
 import { standpointAt } from "../control/standpoint.ts";
 import { UNREADABLE } from "../events/poller.ts";
 import type { Call } from "./context.ts";
-import { API_ROOT } from "./protocol.ts";
+import { deliveryUrl } from "./protocol.ts";
 import type { PublicRoute } from "./public-routes.ts";
 import { route } from "./route.ts";
 
@@ -17,9 +17,6 @@ const targeted = z.object({
   cwd: z.string(),
   env: z.record(z.string(), z.string()),
 });
-
-const addressOf = (publicUrl: string, connection: string) =>
-  `${publicUrl}${API_ROOT}/integrations/${encodeURIComponent(connection).replaceAll("%3A", ":")}/events`;
 
 const keeperOf = ({ principal, network }: Call) => ({ owner: principal.owner, network });
 
@@ -72,7 +69,7 @@ export const hookRoutes = {
       return (await hooks.list()).map(({ connection, repository, url, hasSecret, readable, polled_at, problem }) => ({
         connection,
         repository: repository || null,
-        url: url ?? (hasSecret && publicUrl ? addressOf(publicUrl, connection) : null),
+        url: url ?? (hasSecret && publicUrl ? deliveryUrl(publicUrl, connection) : null),
         polledAt: polled_at === null ? null : new Date(polled_at).toISOString(),
         problem: readable ? problem : UNREADABLE,
       }));
@@ -97,13 +94,13 @@ export const hookRoutes = {
       if (repository) {
         if (custom || secret !== undefined)
           throw usageFailure("A repository's hook gets a fresh secret.", "Leave out --custom and --with-secret.");
-        const url = team.publicUrl && !pollOnly ? addressOf(team.publicUrl, connection) : undefined;
+        const url = team.publicUrl && !pollOnly ? deliveryUrl(team.publicUrl, connection) : undefined;
         await hooks.register(keeperOf(call), { connection, path: repository }, url);
         return { connection, repository, url: url ?? null, secret: undefined };
       }
       if (pollOnly) throw usageFailure("Only a repository can be polled.", "Write owner/name or its URL.");
       await requireName(call, connection, custom);
-      const url = addressOf(team.requireServer(), connection);
+      const url = deliveryUrl(team.requireServer(), connection);
       const kept = await hooks.setSecret(keeperOf(call), connection, secret);
       return { connection, repository: null, url, secret: secret === undefined ? kept : undefined };
     },

@@ -66,6 +66,10 @@ export function requestFor(operation: string, fields: Record<string, unknown>, i
   return { method, path: API_ROOT + path + query, body };
 }
 
+/** Where a server takes a connection's deliveries. */
+export const deliveryUrl = (publicUrl: string, connection: string) =>
+  `${publicUrl}${API_ROOT}/integrations/${encodeURIComponent(connection).replaceAll("%3A", ":")}/events`;
+
 /** A refusal for a connection that no HTTP server is speaking on. */
 export function rawReply(status: number, body: ErrorBody, headers: string[] = []): string {
   const lines = [`HTTP/1.1 ${status} Refused`, "content-type: application/json", "connection: close", ...headers];

@@ -5,6 +5,7 @@ import { printable } from "../../platform/text.ts";
 import type { Chat, ChatAccess, ChatHost } from "../../roles/chat.ts";
 import type { Connection } from "../../roles/provider.ts";
 import type { Services } from "../api/context.ts";
+import { deliveryUrl } from "../api/protocol.ts";
 import { providerFor } from "../control/directory.ts";
 import type { Line } from "./socket.ts";
 
@@ -60,7 +61,7 @@ export class Chats {
 
   eventsUrl(id: string): string | undefined {
     const { publicUrl } = this.#parts.team;
-    return publicUrl && `${publicUrl}/api/v1/integrations/${encodeURIComponent(id)}/events`;
+    return publicUrl && deliveryUrl(publicUrl, id);
   }
 
   async hostOf(connection: Connection): Promise<ChatHost> {

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Failure } from "../../platform/failure.ts";
-import type { Environment } from "../../platform/paths.ts";
+import { type Environment, nodeIdFile } from "../../platform/paths.ts";
 import { RawTables } from "../../store/keeping/raw-tables.ts";
 import { connect, engineOf, locationsOf, type StoreLocation } from "../../store/open.ts";
 import type { Database } from "../../store/schema.ts";
@@ -36,8 +35,8 @@ export function noStore({ env, data }: Home): Failure {
   });
 }
 
-export function ownNode({ data }: Home): string | undefined {
-  const file = join(data, "node-id");
+export function ownNode(home: Home): string | undefined {
+  const file = nodeIdFile(home);
   return existsSync(file) ? readFileSync(file, "utf8") : undefined;
 }
 

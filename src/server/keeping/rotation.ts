@@ -1,5 +1,4 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
 import { auditEntry } from "../../broker/audit-entries.ts";
 import { reviewKeyOf } from "../../gate/review-verdict.ts";
 import { ENCRYPTED_MARK, KEY_BYTES, reencrypt } from "../../identity/cipher.ts";
@@ -7,6 +6,7 @@ import { MasterKeySource, unwrap, wrap } from "../../identity/data-key.ts";
 import { MAKE_A_KEY } from "../../identity/master-key.ts";
 import { LOCAL_PERSON } from "../../identity/principal.ts";
 import { reviewSigningKey } from "../../identity/review-key.ts";
+import { replaceFile } from "../../platform/durable.ts";
 import { Failure, usageFailure } from "../../platform/failure.ts";
 import { reviewKeyFile } from "../../platform/paths.ts";
 import { AuditLog } from "../../store/audit.ts";
@@ -88,7 +88,7 @@ function alone(home: Home, change: Change, afterwards = (rotated: Rotated) => ro
       return change(db, row);
     });
     // A gate that runs with no daemon would go on trusting the earlier key's reviews.
-    if (rotated.reviewKey) writeFileSync(reviewKeyFile(home), rotated.reviewKey);
+    if (rotated.reviewKey) replaceFile(reviewKeyFile(home), rotated.reviewKey);
     return afterwards(rotated);
   });
 }
