@@ -171,3 +171,17 @@ test.each([
 ])("whether issues may be closed in: %s", (request, mayClose) => {
   expect(route(request)).toMatchObject({ workflow: "triage", mayClose });
 });
+
+test.each([
+  ["review the background worker #412", "#412"],
+  ["fix the failing checks on the dark theme toggle (#123)", "#123"],
+  ["the border work is done. Rebase it, #123", "#123"],
+  ["implement the settings page #45", "#45"],
+  ["fix the comments on the new login page #45", "#45"],
+  ["make the border #333", null],
+  ["change the background of the header to #333", null],
+  ["fix the total of order #4521", null],
+  ["refund the order #4521", null],
+])("a number beside a colour or a numbered thing in: %s", (request, target) => {
+  expect(route(request).target).toBe(target);
+});

@@ -6,6 +6,7 @@ import {
   isKnown,
   LOADED_QUOTE,
   NEGATORS,
+  PREPOSITIONS,
   QUOTE,
   REF,
   TIMES,
@@ -165,22 +166,24 @@ const QUANTIFYING = wordSet("the a an all these those my our last first top next
 const NUMBERED_THINGS =
   wordSet(`order invoice receipt payment transaction customer user account tenant product sku line row column
   step item point option rule attempt chapter page figure slot room table`);
-const COLOURING =
-  /colou?r|background|border|shade|theme|^(?:hex|bg|fill|stroke|tint|accent|grey|gray|black|white|blue)$/;
+const COLOURING = /colou?r|background|border|shade|^(?:hex|bg|fill|stroke|tint|accent|grey|gray|black|white|blue)$/;
+const LEADING_TO_VALUE = wordSet("to from is be");
 
-/** "order #4521" and "make the border #333" name nothing on a forge. */
+/**
+ * "order #4521" and "make the border #333" name nothing on a forge. "the settings page #45" and "the background
+ * worker #412" do, and without their number a request would fall on the current branch's change.
+ */
 function namesSomethingElse(tokens: Token[], at: number): boolean {
   const { typed = "" } = tokens[at] ?? {};
   if (!/^#\d+$/.test(typed)) return false;
   const earlier = tokens.slice(Math.max(0, at - 5), at).map((token) => token.typed.toLowerCase());
   const last = earlier.at(-1) ?? "";
-  const mayBeColour =
+  const isDescribed =
+    earlier.slice(-4, -2).includes("the") && !earlier.slice(-3).some((word) => PREPOSITIONS.has(word));
+  const isColour =
     /^#(?:\d{3}|\d{6})$/.test(typed) &&
-    !/^(?:in|on|of|for|and|see)$/.test(last) &&
-    !VERBS.has(tokens[at - 1]?.word ?? "");
-  return (
-    typed.startsWith("#0") || NUMBERED_THINGS.has(last) || (mayBeColour && earlier.some((word) => COLOURING.test(word)))
-  );
+    (LEADING_TO_VALUE.has(last) ? earlier : [last]).some((word) => COLOURING.test(word));
+  return typed.startsWith("#0") || (NUMBERED_THINGS.has(last) && !isDescribed) || isColour;
 }
 
 /** Decides which plain numbers name something, and what: "pr 12" and "merge 12" do, "the 3 tests" and "react to 19" do not. */
