@@ -52,17 +52,19 @@ export class Desk {
   async decide(wanted: ReviewSubject): Promise<{ book: Book; verdict: ReviewVerdict } | undefined> {
     const { ledger, actor, change } = this.parts;
     const subject = reviewSubjectOf(change);
-    const forkPoint = wanted.base.commit;
+    // Of the pass whose outcome is signed, which may be a later one on the same head.
+    const forkPointOf = (book: Book) => book.latest.result.subject.base.commit;
     const isWanted = (book: Book) => sameSubject(wanted, book.latest.result.subject);
     const book = await this.amend((stored) => {
       // Wording is left out, since a model never says the same thing twice.
       const standing = stored.entries.map(({ id, state, severity, advisory }) => [id, state, severity, advisory]);
-      const digest = digestOf([subject, forkPoint, reportOf(stored).outcome, standing]);
+      const digest = digestOf([subject, forkPointOf(stored), reportOf(stored).outcome, standing]);
       if (!isWanted(stored) || stored.verdict?.digest === digest) return stored;
       return { ...stored, verdict: { digest, signedAt: Math.max(Date.now(), (stored.verdict?.signedAt ?? 0) + 1) } };
     });
     if (!isWanted(book) || !book.verdict) return undefined;
-    const verdict = { subject, forkPoint, approves: reportOf(book).approves, signedAt: book.verdict.signedAt };
+    const { approves } = reportOf(book);
+    const verdict = { subject, forkPoint: forkPointOf(book), approves, signedAt: book.verdict.signedAt };
     await ledger.noteVerdict(actor.owner, verdict);
     this.#awaitingLeave = book;
     return { book, verdict };
