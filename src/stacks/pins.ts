@@ -1,5 +1,6 @@
 import { changedSinceApproval } from "../broker/merge/clearance.ts";
 import type { Layer } from "../broker/stack/survey.ts";
+import { shortId } from "../git/object-id.ts";
 import { Failure } from "../platform/failure.ts";
 import type { Move } from "./restack.ts";
 
@@ -9,6 +10,6 @@ export function requireHeads(ordered: Record<number, string>, layers: Layer[], m
     const own = moves.filter(({ number }) => number === layer.number);
     const expected = own.reduce((head, { from, to }) => (from === head ? to : head), ordered[layer.number]);
     const { commit } = layer.head;
-    if (commit !== expected) throw new Failure(changedSinceApproval(layer, `its head moved to ${commit.slice(0, 10)}`));
+    if (commit !== expected) throw new Failure(changedSinceApproval(layer, `its head moved to ${shortId(commit)}`));
   }
 }

@@ -25,6 +25,9 @@ test.each([
   ["an encoding that doubles", doubled("event.text", "bytes(a).hex()"), "more than 10,000,000 characters and items"],
   ["loops inside loops", `cel.bind(l, event.text.split(""), ${"l.all(a, ".repeat(4)}true)))))`, "more than 1 s"],
 ])("%s is stopped, and the limit named", (_what, expression, limit) => {
-  expect(() => valueFor(expression, "a".repeat(5000))).toThrow(limit);
+  const problem = { message: expect.stringContaining(limit), fix: expect.stringContaining("less to go through") };
+  expect(() => valueFor(expression, "a".repeat(5000))).toThrow(
+    expect.objectContaining({ problem: expect.objectContaining(problem) }),
+  );
   expect(valueFor('(event.text + "," + string(1 + 2)).split(",").join("-")', "a")).toBe("a-3");
 });

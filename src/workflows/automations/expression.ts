@@ -34,13 +34,15 @@ cel.registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pa
 /** What makes a larger value of a smaller one, as `+` does. */
 const GROWING_METHODS = ["split", "join", "hex", "base64", "json"];
 
+class OverLimit extends Error {}
+
 /** The characters and items that the expression under way has built from. */
 let built = 0;
 
 cel.registerFunction("counted(dyn): dyn", (value: { length?: number } | null) => {
   built += value?.length ?? 0;
   if (built > MOST_BUILT)
-    throw new Error(`it joins or splits more than ${MOST_BUILT.toLocaleString("en")} characters and items`);
+    throw new OverLimit(`it joins or splits more than ${MOST_BUILT.toLocaleString("en")} characters and items`);
   return value;
 });
 
@@ -57,7 +59,7 @@ function withinTimeLimit(work: () => unknown): unknown {
     return timed.script.runInContext(Object.assign(timed.context, { work }), { timeout: LONGEST_MS });
   } catch (error) {
     const isLate = (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
-    throw isLate ? new Error(`it takes more than ${LONGEST_MS / 1000} s to work out`) : error;
+    throw isLate ? new OverLimit(`it takes more than ${LONGEST_MS / 1000} s to work out`) : error;
   }
 }
 
@@ -113,7 +115,10 @@ export class Expression {
       throw new Failure({
         code: "bad-expression",
         message: printable(`${shorten(this.text, 200)} has no value here: ${shorten(complaintOf(error), 200)}.`),
-        fix: "Test for a field that may be absent with has(), as in has(event.text).",
+        fix:
+          error instanceof OverLimit
+            ? "Give it less to go through, or do that work in a run step."
+            : "Test for a field that may be absent with has(), as in has(event.text).",
       });
     }
   }

@@ -75,7 +75,7 @@ function withdrawFailedFixes({ log }: Delivery, settled: Settled[], open: Item[]
     );
   for (const each of settled.filter(({ item, outcome }) => outcome === "fixed" && persists(item))) {
     settled.splice(settled.indexOf(each), 1);
-    log.found(`After ${each.commit?.slice(0, 10)}, ${each.item.name} still stands.`, each.item.url);
+    log.found(`After ${shortId(each.commit ?? "")}, ${each.item.name} still stands.`, each.item.url);
   }
 }
 

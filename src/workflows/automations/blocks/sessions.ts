@@ -2,6 +2,7 @@ import { z } from "zod";
 import { digestOf } from "../../../broker/effects.ts";
 import { Failure } from "../../../platform/failure.ts";
 import { modeCovers } from "../../../policy/modes.ts";
+import { exitOf } from "../../../review/render/words.ts";
 import { openChange } from "../../changes/open.ts";
 import { groundOf } from "../../issues/ground.ts";
 import { agentTurn } from "../../steps/agent-turn.ts";
@@ -153,7 +154,6 @@ export const command = block({
     });
     run.log.ran(record);
     const { exitCode, output } = record;
-    const ending = exitCode === null ? "did not finish" : `exited with ${exitCode}`;
-    return { exit_code: exitCode, output, stopped: exitCode === 0 ? undefined : `The command ${ending}.` };
+    return { exit_code: exitCode, output, stopped: exitCode === 0 ? undefined : `The command ${exitOf(record)}.` };
   },
 });
