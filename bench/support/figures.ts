@@ -45,7 +45,7 @@ export function written(value: number, unit: string): string {
 
 const verdict = (target: string, met: boolean) => `${target}: ${met ? "met" : "**missed**"}`;
 
-function addRow(...cells: string[]): void {
+export function addRow(...cells: string[]): void {
   const { meta } = TestRunner.getCurrentTest();
   meta.rows = [...(meta.rows ?? []), cells];
 }

@@ -33,6 +33,15 @@ const ORDERS = {
     const content = [{ type: "content", content: { type: "text", text: execSync(command).toString() } }];
     update("tool_call_update", { toolCallId: toolCall.toolCallId, status: "completed", content });
   },
+  chatter(calls) {
+    for (let left = Number(calls); left > 0; left--) {
+      const toolCallId = `call-${++count}`;
+      say(`Reading file ${left}.\n`);
+      update("tool_call", { toolCallId, title: `cat ${left}`, kind: "execute" });
+      const content = [{ type: "content", content: { type: "text", text: "A line of the file.\n".repeat(25) } }];
+      update("tool_call_update", { toolCallId, status: "completed", content });
+    }
+  },
   async ask(text) {
     const [method, params] = text.split(/ (.*)/);
     say(`${method}: ${JSON.stringify(await ask(method, JSON.parse(params)))}\n`);

@@ -51,6 +51,7 @@ export const tipOf = (repository, branch) => repository.refs.get(`refs/heads/${b
 export const refsUnder = (repository, prefix) => [...repository.refs.keys()].filter((name) => name.startsWith(prefix));
 
 export function writeRef(repository, name, sha) {
+  if (repository.refs.get(name) === sha) return;
   git(repository, sha === ZERO_ID ? ["update-ref", "-d", name] : ["update-ref", name, sha]);
   reloadRefs(repository);
 }
