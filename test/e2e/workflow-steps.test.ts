@@ -47,7 +47,10 @@ test("another workflow works in a session, runs commands on that work, and revie
       exitCode: 3,
       output: expect.stringMatching(/^one\ntwo\n1\n.*characters left out.*\n100000\n$/s),
     },
-    { exitCode: null, output: expect.stringMatching(/no network\n.*setup failed/) },
+    {
+      exitCode: null,
+      output: expect.stringMatching(/no network\n.*setup failed.*\npurser: packages.example.com is not in/),
+    },
     { exitCode: null, output: expect.stringContaining("[stopped after") },
   ]);
 

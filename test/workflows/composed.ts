@@ -41,7 +41,7 @@ export const review = defineWorkflow({
       );
     const commands = [
       await run("cat first.txt second.txt; seq 100000 >&2; exit 3"),
-      await run("echo never", ["echo no network; false"]),
+      await run("echo never", ["echo no network; getent hosts packages.example.com >/dev/null; false"]),
       await run("echo begun; sleep 600", [], 0.05),
     ];
     const target = { kind: "commits", repository, base, head: work.snapshot, task: "Write two files." };

@@ -53,7 +53,7 @@ export function attemptMerge(run: Delivery, site: Site): Promise<Attempt | undef
     if (await contains(start, base.tip, runGitOptions(scene))) return undefined;
     const [name, { identity }] = [mergeSession(site), await allowanceAt(scene, site)];
     let [names, said] = ["", ""];
-    const exitCode = await runScript(scene, {
+    const { exitCode } = await runScript(scene, {
       session: {
         ...{ name, repository, branch, identity, commit: start, grant: { mode: "read-only" } },
         refs: { [`refs/remotes/origin/${base.branch}`]: base.tip },

@@ -74,7 +74,7 @@ export function consult<Tools extends ReportingTools>(
   return inScene(run, name, async (scene) => {
     const { agent, identity } = await grantsAt(scene, ground);
     const grant = { ...limits, ...agent };
-    const { outcome, reports } = await withRunner(
+    const { session, outcome, reports } = await withRunner(
       scene,
       (inner, command) => reproduceIn(inner, ground, ground.start, command),
       (runner) =>
@@ -90,7 +90,7 @@ export function consult<Tools extends ReportingTools>(
     await journalOf(scene, scene.step.key).clear();
     if ("problem" in outcome) throw new Failure(outcome.problem);
     const message = `The agent ${outcome.kind === "cancelled" ? "was cancelled" : "ended its turn"} before it had reported. Nothing was published.`;
-    throw new Failure({ code: "no-report", message, fix: "Its transcript shows what it did." });
+    throw new Failure({ code: "no-report", message, fix: `purser transcript ${session} shows what it did.` });
   });
 }
 

@@ -66,7 +66,7 @@ export async function publishWithRecord(
 async function commitRecord(scene: Scene, ground: Ground, branch: string, { title, text }: RecordEdit) {
   const { identity } = await allowanceAt(scene, ground);
   let complaint = "";
-  const exitCode = await runScript(scene, {
+  const { exitCode } = await runScript(scene, {
     session: {
       ...{ name: SESSION, repository: ground.repository, commit: ground.start, branch, identity },
       grant: { mode: "read-only" },

@@ -1,5 +1,7 @@
 import { harmless } from "../../agents/acp/untrusted.ts";
 import { digestOf } from "../../broker/effects.ts";
+import { printable } from "../../platform/text.ts";
+import type { Refusal } from "../../policy/refusal.ts";
 import type { RunSettings } from "../../policy/settings.ts";
 import { journalOf } from "./records.ts";
 import type { Scene } from "./scene.ts";
@@ -7,6 +9,7 @@ import { runScript } from "./script.ts";
 import type { RunRepository } from "./sessions.ts";
 
 const DEFAULT_MINUTES = 10;
+const MOST_HOSTS_TOLD = 3;
 
 /** Of a long output, the start and the end are kept. */
 const KEPT_FIRST = 4000;
@@ -62,7 +65,7 @@ export async function runCommands(
   const mark = crypto.randomUUID();
   const output = new MarkedOutput(mark);
   let overdue = false;
-  const exitCode = await runScript(scene, {
+  const { exitCode, refusals } = await runScript(scene, {
     session: { name: `command-${key.slice(0, 8)}`, repository, commit, grant },
     command: ["sh", "-c", IN_TURN, "sh", mark, ...commands],
     separateErrors: false,
@@ -85,10 +88,23 @@ export async function runCommands(
   const records = commands.map((command, index) => {
     const wasRunning = ended.length === index + 1;
     const unfinished = { exitCode: wasRunning && !overdue ? exitCode : null, output: cutShort };
-    return { command, commit, ...(ended[index + 1] ?? unfinished) };
+    const own = ended[index + 1] ?? unfinished;
+    const told = own.exitCode === 0 ? "" : hostsRefused(refusals);
+    return { command, commit, ...own, output: told ? `${own.output.trimEnd()}\n${told}` : own.output };
   });
   await journal.add(records);
   return records;
+}
+
+/** A tool that is refused a host reports only a failed connection, and nobody sees this session's own summary. */
+function hostsRefused(refusals: Refusal[]): string {
+  const lines = refusals
+    .filter(({ code }) => code === "host-not-granted")
+    .slice(0, MOST_HOSTS_TOLD)
+    .map(
+      ({ message }) => `purser: ${printable(message)} To let it through, add it or its tool to allow in the profile.\n`,
+    );
+  return lines.join("");
 }
 
 /** Cuts a stream at each mark, which three digits follow, and keeps each part within bounds. */

@@ -21,7 +21,7 @@ export interface Script {
   read(running: Running): Promise<unknown>;
 }
 
-/** Runs one command in a session of its own, which is gone afterwards. Returns its exit code. */
+/** Runs one command in a session of its own, which is gone afterwards. Returns how it ended. */
 export async function runScript(scene: Scene, { session, command, separateErrors, kept, files, read }: Script) {
   await discardSession(scene, session.name);
   const spec = { ...session, role: kept ? "working" : "running" } as const;
@@ -37,7 +37,7 @@ export async function runScript(scene: Scene, { session, command, separateErrors
     reading.catch(() => [output, errors].map((stream) => stream.destroy()));
     const { ending } = await seeThrough(scene, host, record);
     await reading;
-    return ending.exitCode;
+    return ending;
   } finally {
     if (!kept) await host.remove(record.id, true);
   }

@@ -50,7 +50,7 @@ export async function validate(scene: Scene, { repository, base, commit, grant }
 }
 
 /** The usual reason for a failure that the base has too. */
-export function whatIsLacking(plan: ValidationPlan, grant: RunSettings): string[] {
+function whatIsLacking(plan: ValidationPlan, grant: RunSettings): string[] {
   if (!plan.install || grant.carry?.length || readyFor(plan, grant).setup?.length) return [];
   return [`No dependencies were installed: allow = "${plan.install.registry}" in the profile would have them fetched.`];
 }
