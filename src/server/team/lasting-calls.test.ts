@@ -11,6 +11,8 @@ test.each([
   ["its admin is one no longer", as("member"), 2000, true],
   ["the store restarts", failing("store-failed"), 20_000, false],
   ["the store stays away", failing("store-failed"), 60_000, true],
+  ["the forge is away for a moment", failing("unreachable"), 20_000, false],
+  ["the forge stays away", failing("unreachable"), 60_000, true],
   ["nothing changes", as("admin"), 600_000, false],
 ])("with no news, a terminal where %s", async (_what, later, afterMs, isClosed) => {
   vi.useFakeTimers();

@@ -1,13 +1,18 @@
 import type { IncomingMessage } from "node:http";
 import type { Writable } from "node:stream";
 import type { Member, Principal } from "../../identity/principal.ts";
+import { Failure } from "../../platform/failure.ts";
 import { isStoreFailure } from "../../store/failures.ts";
 
 /** News of a revocation can be lost, and there is none when a key expires. */
 const CHECK_EVERY_MS = 2000;
 
-/** While the store is away. It is as long as a node that is cut off honours a grant. */
+/** While the store or the forge is away. It is as long as a node that is cut off honours a grant. */
 const UNCHECKED_FOR_MS = 55_000;
+
+/** The forge is asked now and then whether a member is still in their organisation. */
+const isOutage = (error: unknown) =>
+  isStoreFailure(error) || (error instanceof Failure && ["unreachable", "forge-unclear"].includes(error.problem.code));
 
 type Identify = (request: IncomingMessage) => Promise<Principal & { member: Member }>;
 
@@ -31,7 +36,7 @@ export class LastingCalls {
         if (principal.member.role === "admin" && member.role !== "admin") channel.destroy();
         checkedAt = performance.now();
       } catch (error) {
-        if (!isStoreFailure(error)) channel.destroy();
+        if (!isOutage(error)) channel.destroy();
       }
       asking--;
     };
