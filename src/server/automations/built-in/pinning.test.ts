@@ -14,6 +14,13 @@ test("an order to merge is for the heads that were there when it was written", (
   expect(() => headsOrdered(order, top, [layer(2, "other", 1000)])).toThrow(/#2 has new commits/);
 });
 
+test("a label is for the head that was labelled, whatever its giver's earlier comments asked", () => {
+  const labelled = layer(2, "top", 3000);
+  expect(() => headsOrdered(order, labelled, [labelled])).toThrow(/#2 has new commits/);
+  expect(headsOrdered({ ...order, byLabel: true }, labelled, [labelled])).toEqual({ 2: "top" });
+  expect(() => headsOrdered({ ...order, byLabel: true, head: "old" }, labelled, [labelled])).toThrow(/new commits/);
+});
+
 test("only the run's own restacking may move one of them afterwards", () => {
   const at = (number, commit) => [{ number, head: { commit } }];
   const moves = [

@@ -133,7 +133,7 @@ export async function onMergeEvent(post: Post, summons: Summons): Promise<void> 
   if (!change) return;
 
   const subject = { automation: "merge-when-ready", connection: post.connection, topic: topicOf(change) };
-  const order = { words: "merge", by, profile, head: event.change.head.commit };
+  const order = { words: "merge", by, profile, head: event.change.head.commit, byLabel: true as const };
   await post.services.runs.start(
     mergeWhenReady,
     { ...subject, order },
