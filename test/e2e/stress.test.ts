@@ -63,21 +63,27 @@ test("a client that never reads holds nobody up, and a forge that is out of quot
   expect(github.requests).toHaveLength(asked);
 });
 
-test("polls miss nothing on a clock that is hours ahead of the forge's, and go on when it is put right", async () => {
+test("polls miss nothing on a clock that is hours ahead of the forge's, and they and runs go on when it is put right", async () => {
   const { user, github, configure } = await mergingOnGitHub();
   await outputOf(user.purser(["daemon", "stop"]));
   const moveClock = movableClock(user);
   moveClock(5 * HOUR_MS);
   configure("poll_seconds = 1\n");
   const purser = (...args: string[]) => outputOf(user.purser(args, { cwd: "project" }));
-  const opened = async () => JSON.parse(await purser("events", "--json")).filter(({ type }) => type === "issue.opened").length;
+  const opened = async () =>
+    JSON.parse(await purser("events", "--json")).filter(({ type }) => type === "issue.opened").length;
   await purser("webhook", "add", "developer/project");
 
   github.addIssue("developer/project", { title: "First" });
   await purser("events", "poll");
   expect(await opened()).toBe(1);
 
+  await purser("automations", "save", user.write("nap.yaml", "name: nap\non: manual\nsteps: [{ sleep: 2s }]"));
+  await purser("automations", "run", "nap", "--detach");
+  const napping = async () => JSON.parse(await purser("runs", "--json"))[0].state;
+  await expect.poll(napping).not.toBe("running");
   moveClock(-5 * HOUR_MS);
   github.addIssue("developer/project", { title: "Second" });
   await expect.poll(opened, { interval: 500 }).toBe(2);
+  await expect.poll(napping, { interval: 500 }).toBe("done");
 });

@@ -2,6 +2,7 @@ import { defineWorkflow, OpenWorkflow, Worker } from "openworkflow";
 import type { Backend, ClaimWorkflowRunParams, WorkflowRun } from "openworkflow/internal";
 import type { StoreLocation } from "../../store/open.ts";
 import { asBackend, type CallBackend, connectBackend } from "./backend.ts";
+import { SET_BACK_MS } from "./clock.ts";
 import { Interrupted, PASS_MS, PassedOn } from "./failures.ts";
 import { legKey, WORKFLOW_NAME } from "./forgetting.ts";
 import { type History, historyOf, type Outcomes } from "./history.ts";
@@ -41,9 +42,6 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A timer can fire a moment before the clock agrees that it is time. */
 const TIMER_SLACK_MS = 2;
-
-/** More than a clock is ever slewed by. */
-const SET_BACK_MS = 10_000;
 
 /** Workflows' failures never reach the engine. What does is trouble with a database, which ends no run. */
 const KEEP_TRYING = { maximumAttempts: 0, maximumInterval: "10s" } as const;

@@ -2,6 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import type { RunHappening, RunRow } from "../../store/runs.ts";
+import { SET_BACK_MS } from "./clock.ts";
 import { HandedOver, isPassing, problemOf, StepFailure } from "./failures.ts";
 import { type Outcome, standingOutcome } from "./history.ts";
 import { Halt, type Pass } from "./pass.ts";
@@ -53,7 +54,9 @@ export class Steps {
   async sleep(named: Named, milliseconds: number): Promise<void> {
     const until = await this.do({ ...named, key: `${named.key} until` }, () => Date.now() + milliseconds);
     await this.#outcome(named, async () => {
-      await this.#pauseUntil(named, () => (Date.now() < until ? new Date(until) : undefined));
+      // With more left than there was to begin with, it has been woken on time by a clock that was set back.
+      const isOver = (leftMs: number) => leftMs <= 0 || leftMs > milliseconds + SET_BACK_MS;
+      await this.#pauseUntil(named, () => (isOver(until - Date.now()) ? undefined : new Date(until)));
       return this.#record(named.key, async () => ({}));
     });
   }
