@@ -97,7 +97,8 @@ export function questionAbout({ workflow, readings, targets, granted, alternativ
   // Left alone, each of these would fall on the current branch's change, or on an issue.
   const isDescribed = granted?.order.merge.object === "described";
   const isIssue = target?.kind === "issue";
-  const isNamedElsewhere = !target && explicitMentionsIn(readings).length > 0;
+  const hasOtherNumber = readings.some(({ tokens }) => tokens.some(({ typed }) => /^#\d+$/.test(typed)));
+  const isNamedElsewhere = !target && (hasOtherNumber || explicitMentionsIn(readings).length > 0);
   if (writesToChange && workflow !== "implement" && (isDescribed || isIssue || isNamedElsewhere))
     return "Which change do you mean? Give its number or URL with the order.";
 

@@ -185,3 +185,10 @@ test.each([
 ])("a number beside a colour or a numbered thing in: %s", (request, target) => {
   expect(route(request).target).toBe(target);
 });
+
+test.each(["review item #45 and merge it", "fix the comments on step #45 and merge it", "review option #2"])(
+  "a number that was taken for something else never leaves the current branch's change as the target: %s",
+  (request) => {
+    expect(route(request)).toMatchObject({ target: null, question: expect.stringContaining("Which change") });
+  },
+);

@@ -38,7 +38,7 @@ export async function deliver(run: Delivery, site: Site, made: Made, handover: H
     const { session } = made;
     const where =
       made.head === site.start
-        ? `Nothing was committed. purser transcript ${session} shows what the agent did.`
+        ? `Nothing was committed. purser transcript ${session} shows what the agent did, and purser diff ${session} any edits.`
         : `The work is kept: purser diff ${session}, or purser apply ${session}`;
     log.notDone(`push to ${to.branch}: ${why}\n${where}`);
     return end(`${log.entries.changed.length > 0 ? "The latest work was not" : "Nothing was"} pushed. ${why}`);
