@@ -5,7 +5,7 @@ export const KEY_BYTES = 32;
 /** Starts every encrypted value, so that a rotation finds each one, in any table and inside any JSON. */
 export const ENCRYPTED_MARK = "enc1_";
 
-const ANY_ENCRYPTED = new RegExp(`${ENCRYPTED_MARK}[\\w-]+`, "g");
+export const ANY_ENCRYPTED = new RegExp(`${ENCRYPTED_MARK}[\\w-]+`, "g");
 
 const CONTEXT_BYTES = 16;
 const NONCE_BYTES = 12;
@@ -46,7 +46,7 @@ function seal(key: Buffer, { context, plain }: Opened): string {
   return ENCRYPTED_MARK + Buffer.concat([context, nonce, body, cipher.getAuthTag()]).toString("base64url");
 }
 
-function open(key: Buffer, text: string): Opened | undefined {
+export function open(key: Buffer, text: string): Opened | undefined {
   const bytes = Buffer.from(text.slice(ENCRYPTED_MARK.length), "base64url");
   const bodyAt = CONTEXT_BYTES + NONCE_BYTES;
   if (!text.startsWith(ENCRYPTED_MARK) || bytes.length < bodyAt + TAG_BYTES) return undefined;
