@@ -24,6 +24,8 @@ export interface Order {
   by: string | undefined;
   /** The only head that it may merge. */
   head?: string;
+  /** When Purser learnt of the comment that gave it. */
+  heardAt?: number;
   /** A label gave it, so no comment says when. */
   byLabel?: true;
   profile?: string;

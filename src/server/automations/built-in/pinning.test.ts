@@ -14,6 +14,14 @@ test("an order to merge is for the heads that were there when it was written", (
   expect(() => headsOrdered(order, top, [layer(2, "other", 1000)])).toThrow(/#2 has new commits/);
 });
 
+test("an order whose comment is not on the change is for the heads that were there when it was heard", () => {
+  const heard = { ...order, words: "merge #1", heardAt: 2500 };
+  for (const on of [undefined, layer(2, "top", 1000)]) {
+    expect(headsOrdered(heard, on, [layer(1, "low", 2500)])).toEqual({ 1: "low" });
+    expect(() => headsOrdered(heard, on, [layer(1, "later", 2501)])).toThrow(/#1 has new commits/);
+  }
+});
+
 test("a label is for the head that was labelled, whatever its giver's earlier comments asked", () => {
   const labelled = layer(2, "top", 3000);
   expect(() => headsOrdered(order, labelled, [labelled])).toThrow(/#2 has new commits/);

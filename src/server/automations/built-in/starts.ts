@@ -62,7 +62,7 @@ async function answerComment(post: Post, summons: Summons): Promise<void> {
   if (words === undefined || !by || !(await (await forgeAt(post)).hasSay(post.path, by))) return;
   const change = await openChangeOf(post, summons);
   const topic = change ? topicOf(change) : { ...event.topic, path: post.path };
-  const order = { words, by, profile, head: change?.head.commit };
+  const order = { words, by, profile, head: change?.head.commit, heardAt: event.time };
   await post.services.runs.start(
     commentCommand,
     { automation: "review", connection: post.connection, topic, order },
