@@ -1,4 +1,4 @@
-# What scripts/start and scripts/test share. Each step does nothing, quickly, when its result is already there.
+# What the scripts share. Each step does nothing, quickly, when its result is already there.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # bin/hand-over.cjs looks here too.
