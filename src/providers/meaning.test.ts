@@ -66,9 +66,11 @@ test.each([
   [".github/workflows/ci.yml", true],
   ["/./.GitHub//workflows\\ci.yml", true],
   ["docs/../.github/workflows/ci.yml", true],
+  [".github/workflows/c\ni.yml", true],
   [".github", true],
+  ["ci/[prod].yml", true],
   [".github/CODEOWNERS", false],
   ["docs/.github/workflows/ci.yml", false],
 ])("%s defines CI: %s", (path, defines) => {
-  expect(ciPathMatcher([".github/workflows/**"])(path)).toBe(defines);
+  expect(ciPathMatcher([".github/workflows/**", "ci/[prod].yml"])(path)).toBe(defines);
 });

@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import { globMatcher } from "../platform/glob.ts";
 import type { Action, ActionName, RefUpdate } from "../policy/actions.ts";
 
 /** An action that has not been tied to its resource yet. */
@@ -74,14 +74,15 @@ export function partsOfPath(path: string): string[] {
  * own way, so every spelling that could end up at a definition counts as one.
  */
 export function ciPathMatcher(globs: readonly string[]): (path: string) => boolean {
-  const matches = picomatch([...globs], { dot: true, nocase: true });
+  const matches = globMatcher([...globs], { anyCase: true });
+  // A repository's own file may have brackets in its name, so each also stands for itself.
+  const spelt = globs.map((glob) => `${glob.toLowerCase()}/`);
   return (path) => {
     const parts = partsOfPath(path);
     // A file in the place of a folder replaces everything below it, so ancestors of a definition count too.
     const tidy = parts.join("/").toLowerCase();
     return (
-      parts.includes("..") ||
-      (tidy !== "" && (matches(tidy) || globs.some((glob) => glob.toLowerCase().startsWith(`${tidy}/`))))
+      parts.includes("..") || (tidy !== "" && (matches(tidy) || spelt.some((glob) => glob.startsWith(`${tidy}/`))))
     );
   };
 }

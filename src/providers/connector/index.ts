@@ -1,5 +1,5 @@
-import picomatch from "picomatch";
 import { Failure } from "../../platform/failure.ts";
+import { globMatcher } from "../../platform/glob.ts";
 import type { ConnectorDefinition, Operation, Placement } from "../../roles/connector.ts";
 import type { Connection, Provider, Secret, SessionRequest } from "../../roles/provider.ts";
 import { classifyElsewhere } from "../elsewhere.ts";
@@ -74,13 +74,24 @@ function fillEach(templates: Record<string, string> | undefined, values: Record<
   return Object.fromEntries(Object.entries(templates ?? {}).map(([name, template]) => [name, fill(template, values)]));
 }
 
+/** Only stars and {a,b} are special: real paths hold brackets, which a glob would read as a pattern. */
+function pathMatcher(pattern: string): (path: string) => boolean {
+  // `/items/*/**` is for what lies below an item, and not for the item itself. Nor is `/**/keys` for `/keys`.
+  const glob = pattern
+    .replace(/[[\\]/g, "\\$&")
+    .replace(/(?<!\*)\*\/\*\*$/, "*/*/**")
+    .replace(/^\/\*\*\//, "/*/**/");
+  const matches = globMatcher([glob]);
+  // The root has no name for a single star to stand for.
+  return (path) => (path === "/" ? pattern === "/" || pattern === "/**" : matches(path));
+}
+
 /** The path and the query are matched apart, so that neither can pass for the other. */
 function matcherFor(
   { method, path, query }: Operation,
   keyParameter: string | undefined,
 ): (request: SessionRequest) => boolean {
-  // Only stars and {a,b} are special: real paths hold brackets, which a glob would read as a pattern.
-  const matchesPath = picomatch(path.replace(/[()[\]|+@!$^"\\]/g, "\\$&"), { dot: true, fastpaths: false });
+  const matchesPath = pathMatcher(path);
   const parameters = new Map(Object.entries(query));
   const allows = ([name, value]: [string, string]) =>
     name === keyParameter || [value, "*"].includes(parameters.get(name) ?? parameters.get("*") ?? "\0");
