@@ -278,6 +278,13 @@ export function forgeContract(start) {
       expect(await forge.topic(on)).toMatchObject({ title: own("Renamed"), text: "Because.", assignees: [] });
     });
 
+    test("a draft stays one under a new title", async () => {
+      const change = await propose(await repository(), "fix");
+      await forge.setDraft(change, true);
+      await forge.edit({ ...change, kind: "change" }, { title: own("Renamed") });
+      expect(await forge.change(change)).toMatchObject({ draft: true, title: expect.stringContaining(own("Renamed")) });
+    });
+
     test("a change becomes a draft and ready again, and closes with its branch kept", async () => {
       const change = await propose(await repository(), "fix");
       await forge.setDraft(change, true);

@@ -72,18 +72,20 @@ export function createForgeOperations(client: ForgeClient, webUrl: string): Forg
   const noQueues = () =>
     cannotMerge("merge-route", "Gitea has no merge queues, stacks or background merges.", "Merge the change directly.");
 
+  const common = commonOperations(api, {
+    webUrl,
+    changesAt: "pulls",
+    branchesAt: "branches",
+    labelKey: "id",
+    asDraft: (title) => ({ title: draftTitle(title) }),
+    siblingHead: ({ path, branch }) => ({ head: `${path}:${branch}` }),
+    // A comment stands on one line, and shows those above it.
+    position: ({ side, endLine }) => ({ [`${side}_position`]: endLine }),
+  });
+
   return {
     capabilities: { mergeQueues: false, nativeStacks: false, conditionalReads: false },
-    ...commonOperations(api, {
-      webUrl,
-      changesAt: "pulls",
-      branchesAt: "branches",
-      labelKey: "id",
-      asDraft: (title) => ({ title: draftTitle(title) }),
-      siblingHead: ({ path, branch }) => ({ head: `${path}:${branch}` }),
-      // A comment stands on one line, and shows those above it.
-      position: ({ side, endLine }) => ({ [`${side}_position`]: endLine }),
-    }),
+    ...common,
     // Gitea names no limit of its own, and has no suggestions.
     commentStyle: { longestText: 65_536 },
     async hasSay(path, login) {
@@ -101,6 +103,14 @@ export function createForgeOperations(client: ForgeClient, webUrl: string): Forg
       const unknown = spelt.filter((name) => !held.some((label) => label.name === name) && !defined.includes(name));
       for (const name of unknown) succeeded(await api.write("POST", path, "labels", { name, color: NEW_LABEL_COLOUR }));
       if (unknown.length > 0) await add(unknown);
+    },
+    async edit(on, { title, text }) {
+      // A title without the prefix would also mark the change as ready.
+      const staysDraft =
+        title !== undefined &&
+        on.kind === "change" &&
+        resultOf(await api.get(on.path, `pulls/${on.number}`), ChangeReply).draft;
+      await common.edit(on, { title: staysDraft ? draftTitle(title) : title, text });
     },
     async setDraft({ path, number }, draft) {
       const { title } = resultOf(await api.get(path, `pulls/${number}`), ChangeReply);
