@@ -1,8 +1,9 @@
 import { FLUSH, lineOf, packet, readSection } from "../../git/pkt-line.ts";
+import { Failure } from "../../platform/failure.ts";
 import { branchOf, type RepositoryFacts } from "../../policy/branches.ts";
 import type { Connection, ForgeClient } from "../../roles/provider.ts";
 import { webUrlOf } from "../base-path.ts";
-import { encodePath, readFollowingMoves, repositoryNotFound, unclearAnswer, unexpectedStatus } from "../forge-calls.ts";
+import { encodePath, readFollowingMoves, repositoryNotFound, unexpectedStatus } from "../forge-calls.ts";
 
 const VERSION_2 = { "git-protocol": "version=2" };
 
@@ -21,14 +22,24 @@ export async function advertise(
   for (const suffix of [".git", ""]) {
     const url = `${webUrlOf(connection)}/${encodePath(path)}${suffix}`;
     const call = { url: `${url}/info/refs?service=git-upload-pack`, headers: VERSION_2, anonymous };
-    const { status, body } = await readFollowingMoves(client, call);
-    if (status >= 500) throw unclearAnswer(call, `status ${status}`);
+    const reply = await readFollowingMoves(client, call);
+    const { status, body } = reply;
+    if (status >= 500 || status === 429) throw unexpectedStatus(call, reply);
     if (status !== 200) continue;
     const first = readSection(body);
     const section = first?.payloads[0]?.includes("# service=") ? readSection(body, first.end) : first;
     return { url, lines: section?.payloads.map(lineOf) ?? [] };
   }
   return undefined;
+}
+
+/**
+ * A sign-in page in place of an advertisement is as good as a refusal. No answer at all is not: a public repository that
+ * passed for a private one could be given private work with no question asked.
+ */
+function asRefusal(error: unknown): undefined {
+  if (error instanceof Failure && error.problem.code === "git-unreadable") return undefined;
+  throw error;
 }
 
 export async function describeByProtocol(
@@ -38,8 +49,7 @@ export async function describeByProtocol(
 ): Promise<RepositoryFacts> {
   const [signedIn, toStrangers] = await Promise.all([
     advertise(client, connection, path, false),
-    // A sign-in page in place of an advertisement is as good as a refusal.
-    advertise(client, connection, path, true).catch(() => undefined),
+    advertise(client, connection, path, true).catch(asRefusal),
   ]);
   if (!signedIn) throw repositoryNotFound(connection.id, path);
   const head = signedIn.lines[0] === "version 2" ? await listHead(client, signedIn) : signedIn.lines[0];
