@@ -95,6 +95,7 @@ describe("what a mutation means", () => {
       ["addLabelsToLabelable", { labelableId: theirs, labelIds: label("automerge") }, ["label", "merge"]],
       ["addLabelsToLabelable", { labelableId: theirs, labels: { labelId: label("ship it")[0] } }, ["label", "merge"]],
       ["updateLabel", { id: label("wip")[0], name: "automerge" }, ["label", "merge"]],
+      ["deleteLabel", { id: label("on hold")[0] }, ["administer"]],
       ["replaceActorsForAssignable", { assignableId: issue.nodeId, actorIds: [bot] }, ["assign", "run-workflow"]],
       ["markPullRequestReadyForReview", { pullRequestId: own }, ["set-draft (own)"]],
       ["addPullRequestReview", { pullRequestId: theirs, event: "COMMENT" }, ["review"]],

@@ -100,6 +100,10 @@ describe("writes", () => {
     ["DELETE issues/1/labels/area%2Fapi", undefined, "label own"],
     ["PATCH labels/bug", { new_name: "automerge" }, "label, merge"],
     ["POST issues/1/assignees", { assignees: ["developer"] }, "assign own"],
+    ["POST issues/4/assignees", { assignees: ["copilot-swe-agent[bot]"] }, "assign, run-workflow"],
+    ["PATCH issues/4", { assignee: "Copilot" }, "assign, run-workflow"],
+    ["POST issues", { title: "Bug", assignees: ["developer", "Copilot"] }, "open-issue, run-workflow"],
+    ["DELETE issues/4/assignees", { assignees: ["Copilot"] }, "assign"],
     ["POST issues/3/sub_issues", { sub_issue_id: 7 }, "refused: unsupported"],
     ["POST issues/3/dependencies/blocked_by", { issue_id: 7 }, "refused: unsupported"],
 

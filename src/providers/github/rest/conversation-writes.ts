@@ -12,6 +12,7 @@ import {
 } from "../../rest/conversation.ts";
 import { type Call, type Deeds, judged, plain, type Rule, refused } from "../../rest/rules.ts";
 import { count, flag, Nothing, requestReview, state, text, texts, Words } from "../../rest/shared-routes.ts";
+import { isAgent } from "../assignees.ts";
 import { asyncMerge, plainMerge } from "./merges.ts";
 import { threadOf } from "./threads.ts";
 
@@ -35,7 +36,14 @@ const NewIssue = z.strictObject({
   type: text,
   issue_field_values: z.array(z.strictObject({ field_id: z.int(), value: z.union([textOrNumber, texts]) })).optional(),
 });
+const Assignees = z.strictObject({ assignees: texts });
 const IssueEdit = NewIssue.extend({ state, state_reason: text });
+
+/** Adds `run-workflow` to a write that assigns an agent. */
+function startingAgent(deeds: Deeds, { assignee, assignees }: z.infer<typeof NewIssue>): Deeds {
+  const starts = [assignee, ...(assignees ?? [])].some(isAgent);
+  return starts ? [...deeds, { name: "run-workflow", subject: deeds[0]?.subject }] : deeds;
+}
 
 /** Here null clears a field, so only a missing one is no change. */
 function editIssue(call: Call, edit: z.infer<typeof IssueEdit>): Promise<Deeds> {
@@ -98,14 +106,17 @@ const linksIssues = refused(
 );
 
 export const CONVERSATION_WRITES: Record<string, Rule> = {
-  "POST issues": judged("open-issue", NewIssue, () => [{ name: "open-issue" }]),
-  "PATCH issues/#number": judged("edit-issue", IssueEdit, editIssue),
+  "POST issues": judged("open-issue", NewIssue, (_call, issue) => startingAgent([{ name: "open-issue" }], issue)),
+  "PATCH issues/#number": judged("edit-issue", IssueEdit, async (call, edit) =>
+    startingAgent(await editIssue(call, edit), edit),
+  ),
   "POST|PUT issues/#number/labels": judged("label", LabelChange, (call, body) =>
     editTopic(call, { labels: labelNames(Array.isArray(body) ? body : (body.labels ?? [])) }),
   ),
-  "POST|DELETE issues/#number/assignees": judged("assign", z.strictObject({ assignees: texts }), (call) =>
-    actOnTopic(call, "assign"),
+  "POST issues/#number/assignees": judged("assign", Assignees, async (call, added) =>
+    startingAgent(await actOnTopic(call, "assign"), added),
   ),
+  "DELETE issues/#number/assignees": judged("assign", Assignees, (call) => actOnTopic(call, "assign")),
   "WRITE issues/#number/issue-field-values(|/#field)": plain("edit-issue"),
   "PUT|DELETE issues/comments/#id/pin": plain("edit-issue"),
   "WRITE issues/#number/(sub_issue|sub_issues|dependencies|relates_to)/**": linksIssues,

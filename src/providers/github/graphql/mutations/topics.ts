@@ -1,6 +1,7 @@
 // Mutations of issues and pull requests themselves.
 import type { Action, ActionName } from "../../../../policy/actions.ts";
 import { closing, inRepository, mergesIndirectly } from "../../../meaning.ts";
+import { isAgent } from "../../assignees.ts";
 import { REPOSITORY_FIELDS, readRepository } from "../identity.ts";
 import { at, listAt, textAt } from "../json.ts";
 import { GRANT_ADVICE, mutationRefused } from "../problems.ts";
@@ -14,14 +15,12 @@ function labelNames(call: Call): string[] {
   return ids.flatMap((id) => textAt(placed(call, id).facts, "name") ?? []);
 }
 
-/** Assigning a bot such as Copilot sets it to work, with a reach of its own. */
 function startingAgent(call: Call): ActionName[] {
   const { input } = call;
   const actors = listAt(input, "assignees").map((each) => at(each, "actorId"));
   const ids = [...listAt(input, "assigneeIds"), ...listAt(input, "actorIds"), ...actors];
   const startsAgent =
-    ids.some((id) => call.nodes.get(String(id))?.type === "Bot") ||
-    listAt(input, "actorLogins").some((login) => /copilot|\[bot\]/i.test(String(login)));
+    ids.some((id) => call.nodes.get(String(id))?.type === "Bot") || listAt(input, "actorLogins").some(isAgent);
   return startsAgent ? ["run-workflow"] : [];
 }
 
@@ -152,7 +151,7 @@ export const TOPIC_MUTATIONS: Record<string, Mapping> = {
   updateLabel: mapping("id name color description", (call) =>
     act(call, nodeAt(call, "id"), ["label"], { addedLabels: [textAt(call.input, "name") ?? []].flat() }),
   ),
-  deleteLabel: simply("label", "id"),
+  deleteLabel: simply("administer", "id"),
 
   addAssigneesToAssignable: mapping("assignableId assigneeIds assignees", (call) =>
     act(call, nodeAt(call, "assignableId"), ["assign", ...startingAgent(call)]),
