@@ -171,9 +171,11 @@ describe("the body of a PATCH decides between an edit and a merge", () => {
   test("the driver is given what was asked for, and the client an answer in the server's shape", async () => {
     const completionOptions = { mergeStrategy: 1, mergeCommitMessage: "Subject\n\nWhy", deleteSourceBranch: true };
     const body = { status: 3, lastMergeSourceCommit: { commitId: own.headSha }, completionOptions };
-    const { merge } = await session.classify(`PATCH ${at(own)}`, body);
+    const { merge, actions } = await session.classify(`PATCH ${at(own)}`, body);
+    // `#7` would be a work item.
+    expect(actions).toMatchObject([{ subject: `!${own.id}` }]);
     expect(merge).toMatchObject({
-      ...{ change: { path: APP, number: own.id }, head: own.headSha, method: "merge" },
+      ...{ change: { path: APP, number: own.id, sign: "!" }, head: own.headSha, method: "merge" },
       ...{ title: "Subject", message: "Why", deleteBranch: true, whenReady: false },
     });
     expect(JSON.parse(merge.reply({ state: "merged", head: own.headSha, mergeCommit: MAIN }).body)).toMatchObject({

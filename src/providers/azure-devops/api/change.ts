@@ -52,7 +52,7 @@ export async function changeOf(call: Call): Promise<Change> {
     login,
     armed: (pull.autoCompleteSetBy?.id ?? NO_ID) !== NO_ID,
     deeds: (names, merges) =>
-      [...names, ...(merges ? (["merge"] as const) : [])].map((name) => ({ name, subject: `#${number}`, ...own })),
+      [...names, ...(merges ? (["merge"] as const) : [])].map((name) => ({ name, subject: `!${number}`, ...own })),
   };
 }
 

@@ -73,7 +73,7 @@ export async function takeOver(
   return {
     actions: actionsOf(call, change.deeds(["merge"])),
     merge: {
-      change: { path: call.path, number: Number(call.params.number) },
+      change: { path: call.path, number: Number(call.params.number), sign: "!" },
       ...terms,
       whenReady: setBy !== undefined,
       deleteBranch: !!options?.deleteSourceBranch,
