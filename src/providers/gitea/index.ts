@@ -47,7 +47,7 @@ export function createGiteaProvider(connection: Connection): Provider {
     sessionSetup: (sealed) => ({ env: { GITEA_TOKEN: sealed } }),
     forge: (client) => ({
       ...createForgeOperations(client, webUrlOf(connection)),
-      ...createEvidenceSource(client, apiUrl),
+      ...createEvidenceSource(client, webUrlOf(connection)),
     }),
     events: async () => (await import("./events.ts")).createEventSource(webUrlOf(connection)),
     // With no scope, Gitea gives the account's whole reach.

@@ -7,6 +7,7 @@ import { parseJson, unclearAnswer } from "../../forge-calls.ts";
 import { readJsonBody, requireKnownQuery, TEXT_BODY_LIMIT } from "../../rest/json-body.ts";
 import { ask } from "../../rest/lookup.ts";
 import { missing, quoted, unclear, unsupported } from "../../rest/refusals.ts";
+import { isObject } from "../../rest/replies.ts";
 import type { Params } from "../../rest/route-table.ts";
 import { type Deeds, readElsewhere } from "../../rest/rules.ts";
 import { type Granted, type GrantedRepositories, isProject } from "../granted.ts";
@@ -56,8 +57,6 @@ export function choice<const Name extends string>(numbers: Record<Name, number>)
 /** Clients send back whole objects that they have read. These fields of one are the server's to set, and are left out. */
 export function ignoring<Schema extends z.ZodType>(names: string, schema: Schema) {
   const ignored = new Set(names.split(/\s+/));
-  const isObject = (value: unknown): value is object =>
-    typeof value === "object" && value !== null && !Array.isArray(value);
   return z.preprocess(
     (value) =>
       isObject(value) ? Object.fromEntries(Object.entries(value).filter(([name]) => !ignored.has(name))) : value,

@@ -3,16 +3,17 @@ import { captureSteadily, listing, needsBaseChecks, reading, unread, whole } fro
 import type { Evidence } from "../../../roles/evidence.ts";
 import type { EvidenceSource, Numbered } from "../../../roles/forge.ts";
 import type { ForgeClient } from "../../../roles/provider.ts";
-import { RepositoryApi, succeeded } from "../../forge/api.ts";
+import { succeeded } from "../../forge/api.ts";
 import { changeOf } from "../../forge/shapes.ts";
+import { repositoryApi } from "../forge/index.ts";
 import { readChecks } from "./checks.ts";
 import { readFeedback } from "./feedback.ts";
 import { isBehind, readMerging, readParents, readPull, readSettledPull } from "./pull.ts";
 import { readProtection, rulesOf } from "./rules.ts";
 import { readTimeline } from "./timeline.ts";
 
-export function createEvidenceSource(client: ForgeClient, apiUrl: string): EvidenceSource {
-  const api = new RepositoryApi(client, { url: apiUrl, headers: {}, page: { parameter: "limit", size: 50 } });
+export function createEvidenceSource(client: ForgeClient, webUrl: string): EvidenceSource {
+  const api = repositoryApi(client, webUrl);
 
   async function readPolicyFile(path: string, commit: string): Promise<string | null> {
     const exchange = await api.get(path, `raw/purser.toml?ref=${commit}`);

@@ -15,9 +15,10 @@ import {
 import type { Evidence } from "../../../roles/evidence.ts";
 import { type EvidenceSource, ForgeFailure, type Numbered } from "../../../roles/forge.ts";
 import type { ForgeClient } from "../../../roles/provider.ts";
-import { RepositoryApi } from "../../forge/api.ts";
+import type { RepositoryApi } from "../../forge/api.ts";
 import { changeReads } from "../forge/changes.ts";
 import { graphqlAt, UNKNOWN_FIELD } from "../forge/graphql.ts";
+import { repositoryApi } from "../forge/index.ts";
 import type { Site } from "../site.ts";
 import { type Answer, type Ask, askAbout } from "./answers.ts";
 import { behindOf, belowInStack, mergeStateOf, mergingOf, parentsOf, policyFileOf } from "./base.ts";
@@ -83,11 +84,7 @@ async function readLastPush(
 
 /** One query, then four requests side by side: the rulesets, the branch, the last push, and the change once more. */
 export function createEvidenceSource(client: ForgeClient, site: Site): EvidenceSource {
-  const api = new RepositoryApi(client, {
-    url: site.apiUrl,
-    headers: { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" },
-    page: { parameter: "per_page", size: 100 },
-  });
+  const api = repositoryApi(client, site);
   const changes = changeReads(graphqlAt(api, site.graphqlUrl), site.host);
   const lacking = new Set<string>();
 
