@@ -34,11 +34,15 @@ export function sqliteDialect(file: string): Dialect {
 /** SQLite's adapter tells Kysely that there is one connection, so queries reach the worker one at a time. */
 function workerDriver(file: string): Driver {
   const worker = new Worker(programBeside(import.meta.url, "sqlite-worker"), { workerData: file });
+  // Only whoever starts Purser hears that it could not be opened. A later failure can reach a member, a session or a chat.
+  let opened = false;
   const failed = (cause: string) =>
     new Failure({
       code: "store-failed",
-      message: `The store at ${file} failed: ${cause}.`,
-      fix: isDiskFull(cause) ? MAKE_ROOM : "Check that the disk has room and that the file is yours.",
+      message: `${opened ? "Purser's store" : `The store at ${file}`} failed: ${cause}.`,
+      fix: isDiskFull(cause)
+        ? MAKE_ROOM
+        : "Check that the disk with Purser's data folder has room, and that the files there are its user's.",
     });
   let crash: Error | undefined;
   worker.on("error", (error: Error) => {
@@ -52,6 +56,7 @@ function workerDriver(file: string): Driver {
       worker.postMessage({ sql, parameters });
       const [answer] = (await once(worker, "message").catch(() => Promise.reject(crash))) as [SqliteAnswer];
       if ("error" in answer) throw failed(answer.error);
+      opened = true;
       return answer as QueryResult<Row>;
     },
     streamQuery() {
