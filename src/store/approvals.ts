@@ -13,30 +13,26 @@ export class ApprovalStore {
   /** Stores a pending approval, unless the same one is pending already. Returns whichever is. */
   async addPending(row: ApprovalRow, effects: { hash: string; uses: number }[]): Promise<ApprovalRow> {
     return this.#db.transaction().execute(async (db) => {
-      const sameKey = { pending_key: row.pending_key };
+      const { pending_key } = row;
       await db
         .updateTable("approvals")
         .set({ pending_key: null })
-        .where((where) => where.and(sameKey))
+        .where("pending_key", "=", pending_key)
         .where("expires_at", "<=", row.created_at)
         .execute();
-      const added = await db
+      // One statement, since the one that is pending could be decided between two.
+      const pending = await db
         .insertInto("approvals")
         .values(row)
-        .onConflict((conflict) => conflict.column("pending_key").doNothing())
+        .onConflict((conflict) => conflict.column("pending_key").doUpdateSet({ pending_key }))
         .returningAll()
-        .executeTakeFirst();
-      if (!added)
-        return db
-          .selectFrom("approvals")
-          .selectAll()
-          .where((where) => where.and(sameKey))
-          .executeTakeFirstOrThrow();
+        .executeTakeFirstOrThrow();
+      if (pending.id !== row.id) return pending;
       await db
         .insertInto("approved_effects")
         .values(effects.map(({ hash, uses }) => ({ approval: row.id, hash, uses_left: uses })))
         .execute();
-      return added;
+      return pending;
     });
   }
 

@@ -25,10 +25,10 @@ function chunks<T>(items: T[]): T[][] {
   );
 }
 
-/** Accepted deliveries and the events in them, from their arrival until every subscriber has had them. */
 /** No lease or retry is put this far off, so one that is has seen the clock set back. */
 const FURTHEST_DUE_MS = 15 * 60_000;
 
+/** Accepted deliveries and the events in them, from their arrival until every subscriber has had them. */
 export class InboxStore {
   readonly #db: Database;
 
