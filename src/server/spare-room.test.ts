@@ -4,10 +4,27 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { tendSpareRoom } from "./spare-room.ts";
 
-test("room that looks free but cannot be had, as under a quota, keeps no daemon from starting", async () => {
+function newFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "purser-room-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  symlinkSync("/dev/full", join(folder, "spare-room"));
+  return folder;
+}
+
+test.each([
+  ["the spare room itself", "spare-room"],
+  ["anything beside it", "spare-room.trial"],
+])("where room looks free but a quota leaves none for %s, none is set aside", async (_what, name) => {
+  const folder = newFolder();
+  symlinkSync("/dev/full", join(folder, name));
+  await tendSpareRoom(folder);
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test("what was set aside is given back once a quota is reached", async () => {
+  const folder = newFolder();
+  await tendSpareRoom(folder);
+  expect(readdirSync(folder)).toEqual(["spare-room"]);
+  symlinkSync("/dev/full", join(folder, "spare-room.trial"));
   await tendSpareRoom(folder);
   expect(readdirSync(folder)).toEqual([]);
 });
