@@ -302,7 +302,9 @@ steps:
   - { id: noted, call: linear.comment, with: { issue: ENG-1, text: "\${{ event.data.note }}" } }
   - chat: \${{ steps.where.by }} chose \${{ steps.where.choice }} (\${{ steps.noted.value.id }})
 `);
-    await cli("automations", "on", "ship", "--channel", `${slack.host}/releases`);
+    const named = `${slack.host}/releases`;
+    expect(await cli("automations", "on", "ship", "--channel", named)).toContain(`ship is on for ${named}.`);
+    expect(await cli("automations")).toContain(`on for ${named}`);
     await alert("2", { note: "Shipped" });
     await runOf("ship", { waitingFor: expect.stringContaining("an answer") });
     const [{ id }] = (await ana.call("get", "/questions")).body;

@@ -64,7 +64,7 @@ function refOf(place: string | undefined): Ref {
 /** With `implied`, a command that names no repository means the one that it was typed in. */
 async function termsFrom(call: Call, typed: Typed, implied: boolean, owner: string): Promise<Terms> {
   const { place, inputs = {}, profile } = typed;
-  const terms = { inputs, profile, channel: await channelNamed(call, typed.channel) };
+  const terms = { inputs, profile, ...(await channelNamed(call, typed.channel)) };
   if (place === undefined && !implied) return terms;
   const ref = refOf(place);
   const standpoint = call.standpoint ?? (await standpointAt(ref, typed.cwd, typed.env));
@@ -79,8 +79,11 @@ async function termsFrom(call: Call, typed: Typed, implied: boolean, owner: stri
   return { ...terms, repository, topic: { kind, number } };
 }
 
-async function channelNamed({ chats, principal }: Call, typed: string | undefined): Promise<Setting["channel"]> {
-  if (typed === undefined) return undefined;
+async function channelNamed(
+  { chats, principal }: Call,
+  typed: string | undefined,
+): Promise<Pick<Terms, "channel" | "channelName">> {
+  if (typed === undefined) return {};
   // The bot sees private channels that the caller may not.
   requireAdmin(principal);
   const [only, another] = await chats.connections();
@@ -89,7 +92,7 @@ async function channelNamed({ chats, principal }: Call, typed: string | undefine
   if (!connection || !name)
     throw usageFailure(`"${printable(typed)}" does not name a channel.`, "Write it like acme.slack.com/releases.");
   const found = await (await chats.open(connection.toLowerCase())).channel(name);
-  if (found) return { connection: connection.toLowerCase(), channel: found.id };
+  if (found) return { channel: { connection: connection.toLowerCase(), channel: found.id }, channelName: found.name };
   const message = printable(`${connection} has no channel ${name} that the bot can see.`);
   throw new Failure({ code: "no-such-channel", message, fix: "Invite the bot to it, or correct its name." });
 }
@@ -101,12 +104,12 @@ async function requireReadable({ team, principal }: Call, { repository }: Settin
 }
 
 function switchView(row: SwitchRow) {
-  const { inputs, profile = null } = termsOf(row);
+  const { inputs, profile = null, channel, channelName } = termsOf(row);
   const next = row.due_at === null ? null : new Date(row.due_at).toISOString();
   return {
     id: row.id,
     repository: row.repository || null,
-    channel: row.channel || null,
+    channel: channel ? `${channel.connection}/${channelName || channel.channel}` : null,
     inputs,
     profile,
     next,

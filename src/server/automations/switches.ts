@@ -18,6 +18,8 @@ export interface Terms extends Setting {
   inputs: Given;
   /** In place of the file's. */
   profile?: string;
+  /** What the channel was called when it was chosen. It is only shown. */
+  channelName?: string;
 }
 
 export const termsOf = ({ terms }: SwitchRow): Terms => JSON.parse(terms);
