@@ -34,7 +34,7 @@ export default command({
     const [first] = operands;
     const verb = first === "restack" || first === "merge" ? first : "show";
     const [ref, extra] = operands.slice(verb === "show" ? 0 : 1);
-    const stray = Object.keys(values).find((flag) => !FLAGS[verb].includes(flag));
+    const stray = Object.keys(values).find((flag) => flag !== "server" && !FLAGS[verb].includes(flag));
     if (verb === "show" && first && /^[a-z]+$/.test(first)) throw misuse(USAGE, first);
     if (extra !== undefined)
       throw usageFailure("purser stack takes restack or merge, then one REF.", "See purser stack --help.");
