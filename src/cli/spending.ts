@@ -4,13 +4,7 @@ import type { Spending } from "../store/usage.ts";
 
 const tokens = (count: number) => count.toLocaleString("en");
 const dollars = (usd: number) =>
-  `$${
-    usd >= 1
-      ? usd.toFixed(2)
-      : Number(usd.toFixed(6))
-          .toString()
-          .padEnd(usd >= 0.01 ? 4 : 0, "0")
-  }`;
+  `$${usd >= 1 ? usd.toFixed(2) : usd.toLocaleString("en", { minimumFractionDigits: usd > 0 ? 2 : 0, maximumFractionDigits: 6 })}`;
 
 export function describeBudget(budget: Budget): string[] {
   return [...(budget.tokens ? [`${tokens(budget.tokens)} tokens`] : []), ...(budget.usd ? [dollars(budget.usd)] : [])];
