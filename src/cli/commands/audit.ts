@@ -26,7 +26,8 @@ export default command({
     if (json && last === undefined) return printAll(filter);
     const entries = (await allOf((cursor) => api("get /audit", { ...filter, limit, cursor }), limit)).reverse();
     if (json) return void print(JSON.stringify(entries));
-    if (entries.length === 0 && (search || since || until)) return void note("Nothing that is recorded matches.");
+    if (entries.length === 0 && (refused || search || since || until))
+      return void note("Nothing that is recorded matches.");
     if (entries.length === 0)
       return void note(session ? `Nothing is recorded for a session called ${session}.` : "Nothing is recorded yet.");
 
