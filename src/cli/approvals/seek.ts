@@ -4,6 +4,7 @@ import { api, insideSession } from "../client.ts";
 import { offerInBrowser } from "../login/browser.ts";
 import { note } from "../output.ts";
 import { canAsk, confirm } from "../prompts.ts";
+import { awaitStored } from "../remote/persist.ts";
 import { describeApproval } from "./describe.ts";
 
 export interface How {
@@ -55,12 +56,10 @@ export async function seekApprovalNamed(id: string): Promise<void> {
 }
 
 export async function waitForAnswer(id: string): Promise<Approval> {
-  for (let losses = 0; ; ) {
-    // An approval is stored, so it outlives a daemon that is lost in the meantime.
-    const approval = await api("post /approvals/{id}/wait", { id }).catch((error: unknown) => {
-      if (!(error instanceof Failure && error.problem.code === "daemon-lost" && ++losses <= 3)) throw error;
-    });
-    if (approval && approval.state !== "pending") return approval;
+  const fix = `The approval is stored. purser approvals wait ${id} waits for it again.`;
+  for (;;) {
+    const approval = await awaitStored(() => api("post /approvals/{id}/wait", { id }), fix);
+    if (approval.state !== "pending") return approval;
   }
 }
 

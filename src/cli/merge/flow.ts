@@ -1,10 +1,11 @@
 import { isUnderWay, type MergeReport } from "../../broker/merge/report.ts";
-import { Failure, usageFailure } from "../../platform/failure.ts";
+import { usageFailure } from "../../platform/failure.ts";
 import { refOf } from "../../roles/numbering.ts";
 import type { Operations } from "../../server/api/routes.ts";
 import { seekApproval } from "../approvals/seek.ts";
 import { api } from "../client.ts";
 import { note } from "../output.ts";
+import { awaitStored } from "../remote/persist.ts";
 
 type Request = Operations["post /merges"]["input"];
 
@@ -42,11 +43,9 @@ export async function followMerge(started: MergeReport, enough = (_: MergeReport
   }
 }
 
-async function nextReport(id: string, known: string | undefined, retries = 3): Promise<MergeReport> {
-  return api("post /merges/{id}/follow", { id, known }).catch((error: unknown) => {
-    if (retries === 0 || !(error instanceof Failure) || error.problem.code !== "daemon-lost") throw error;
-    return nextReport(id, known, retries - 1);
-  });
+export function nextReport(id: string, known?: string): Promise<MergeReport> {
+  const fix = "The merge is stored, and may still happen. purser merge --list shows whether it is waiting.";
+  return awaitStored(() => api("post /merges/{id}/follow", { id, known }), fix);
 }
 
 const UNITS_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000 };

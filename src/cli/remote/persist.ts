@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../../platform/failure.ts";
 import { DAEMON_LEAVING } from "../../server/api/protocol.ts";
+import { chosen } from "./choice.ts";
 
 /** The network, the server, its database or the session's node is gone, and may be back. */
 const OUTAGES = ["daemon-lost", DAEMON_LEAVING, "store-failed", "node-unreachable"];
@@ -9,6 +10,9 @@ const LONGEST_PAUSE_MS = 2000;
 
 /** For a call whose caller is waiting, as opposed to a terminal that is open. */
 const BRIEF_PATIENCE_MS = 60_000;
+
+/** In a row, with no answer in between. */
+const MOST_RECONNECTIONS = 5;
 
 export const isOutage = (error: unknown) => error instanceof Failure && OUTAGES.includes(error.problem.code);
 
@@ -30,6 +34,19 @@ export async function persist<T>(call: () => Promise<T>, how: Persisting = {}): 
         Promise.reject(error),
       );
       waited += Math.min(performance.now() - began, BRIEF_PATIENCE_MS / 4);
+    }
+  }
+}
+
+/** Waits on something that is stored, and so outlives a daemon or a server that restarts. `fix` says how to find it later. */
+export async function awaitStored<T>(ask: () => Promise<T>, fix: string): Promise<T> {
+  for (let tries = 0; ; tries++) {
+    try {
+      return await (chosen.server ? persist(ask) : ask());
+    } catch (error) {
+      if (!(error instanceof Failure) || error.problem.code !== "daemon-lost") throw error;
+      if (tries === MOST_RECONNECTIONS) throw new Failure({ ...error.problem, fix });
+      await pause(100 * tries);
     }
   }
 }

@@ -1,17 +1,12 @@
-import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../../platform/failure.ts";
 import { printable, shorten } from "../../platform/text.ts";
 import type { RunView } from "../../workflows/engine/view.ts";
 import { api } from "../client.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note } from "../output.ts";
-import { chosen } from "../remote/choice.ts";
-import { persist } from "../remote/persist.ts";
+import { awaitStored } from "../remote/persist.ts";
 import { briefSpending } from "../spending.ts";
 import { describeEvent, fixFor, isTold, statusOf } from "./describe.ts";
-
-/** In a row, with no answer in between. */
-const MOST_RECONNECTIONS = 5;
 
 /** In a pipe, how long a quiet run goes before a line shows that it is alive. */
 const QUIET_MS = 60_000;
@@ -62,18 +57,9 @@ export function resultOf<Result>(run: RunView<Result>): Result {
   return run.result as Result;
 }
 
-async function nextNews(id: string, after: number) {
-  for (let tries = 0; ; tries++) {
-    try {
-      const ask = () => api("post /runs/{id}/follow", { id, after });
-      return await (chosen.server ? persist(ask) : ask());
-    } catch (error) {
-      if (!(error instanceof Failure) || error.problem.code !== "daemon-lost") throw error;
-      if (tries === MOST_RECONNECTIONS)
-        throw new Failure({ ...error.problem, fix: `The run is stored. purser runs follow ${id} takes it up again.` });
-      await pause(100 * tries);
-    }
-  }
+function nextNews(id: string, after: number) {
+  const fix = `The run is stored. purser runs follow ${id} takes it up again.`;
+  return awaitStored(() => api("post /runs/{id}/follow", { id, after }), fix);
 }
 
 interface Display {

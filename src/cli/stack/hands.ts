@@ -9,7 +9,7 @@ import { seekApproval } from "../approvals/seek.ts";
 import { api, insideSession, place } from "../client.ts";
 import type { Subject } from "../gate/subject.ts";
 import { watch } from "../gate/watch.ts";
-import { followMerge } from "../merge/flow.ts";
+import { followMerge, nextReport } from "../merge/flow.ts";
 import { note } from "../output.ts";
 import { canAsk, confirm } from "../prompts.ts";
 import { describeMoves } from "./describe.ts";
@@ -76,7 +76,7 @@ async function followThroughQueue(started: MergeReport): Promise<MergeReport> {
   if (report.outcome === "queued") note(`${refOf(report.change)} is in the merge queue. Waiting for it to be merged.`);
   while (report.outcome === "queued" && report.id) {
     await pause(QUEUE_POLL_MS);
-    report = await api("post /merges/{id}/follow", { id: report.id });
+    report = await nextReport(report.id);
   }
   return report;
 }
