@@ -23,3 +23,14 @@ test("on a Mac, a link's secret is on no command line", async () => {
   expect(readFileSync(page, "utf8")).toContain('url=http://localhost:4000/#enter=secret"');
   expect(statSync(page).mode & 0o777).toBe(0o600);
 });
+
+test.each([
+  ["https://forge.test/login/device", true],
+  ["file:///tmp/report.desktop", false],
+  ["editor://open", false],
+  ["setup.exe", false],
+])("whether %s is opened", async (url, isOpened) => {
+  vi.mocked(open).mockClear();
+  await offerInBrowser(url);
+  expect(vi.mocked(open).mock.calls).toEqual(isOpened ? [[url]] : []);
+});

@@ -5,7 +5,8 @@ import { canAsk } from "../prompts.ts";
 
 /** The address has always been printed as well, so it does not matter if no browser opens. */
 export async function offerInBrowser(url: string): Promise<void> {
-  if (!canAsk()) return;
+  // A forge or a server gave it, and the system would as readily open a file or start a program.
+  if (!canAsk() || !/^https?:\/\//i.test(url)) return;
   const { default: open } = await import("open");
   const isExposed = process.platform !== "linux" && url.startsWith("http://localhost:");
   await (isExposed ? pageLeadingTo(url).then(open) : open(url)).then(

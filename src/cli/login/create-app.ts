@@ -71,7 +71,7 @@ async function register(target: Target, organisation: string | undefined, optIns
 
     const created = Promise.withResolvers<Links>();
     server.on("request", async (request, response) => {
-      const { pathname, searchParams } = new URL(request.url ?? "/", origin);
+      const { pathname, searchParams } = URL.parse(request.url ?? "/", origin) ?? new URL(origin);
       const show = async (status: number, content: unknown, then = () => {}) =>
         response
           .writeHead(status, { "content-type": "text/html; charset=utf-8", connection: "close" })

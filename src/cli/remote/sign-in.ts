@@ -26,7 +26,7 @@ export async function signInToServer(server: string): Promise<{ server: string; 
   const name = `${process.env.USER ?? userInfo().username} on ${hostname()}`.slice(0, 100);
   const { code, secret, url, expiresInSeconds } = (await callWithHeaders("post /device", { name }, {})) as Code;
   note(`Open ${url} and enter the code ${code}`);
-  if (/^https?:\/\//.test(url)) await offerInBrowser(url);
+  await offerInBrowser(url);
 
   for (const deadline = performance.now() + expiresInSeconds * 1000; performance.now() < deadline; ) {
     await pause(POLL_MS);
