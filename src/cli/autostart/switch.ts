@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { Failure } from "../../platform/failure.ts";
+import { errnoOf, Failure, messageOf } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { readTextFile, writeTextFile } from "../setup/files.ts";
 import { pinnedFolders } from "../setup/launcher.ts";
+import { Unusable } from "../setup/unusable.ts";
 import { type Entry, isOurs, type Launch } from "./entry.ts";
 
 /** A file that starts the daemon is no place for these, and a daemon without them would open another store. */
@@ -13,7 +14,7 @@ const ownCommand = () => [process.execPath, join(import.meta.dirname, "../bin/pu
 
 /** `moved` is an entry that starts another copy of Node or Purser, which may be gone. */
 export function stateOf({ file, link, text }: Entry): "on" | "off" | "moved" {
-  const found = readTextFile(file)?.text;
+  const found = textOf(file);
   if (found === undefined || !isOurs(found) || (link && !existsSync(link))) return "off";
   const expected = text({ words: ownCommand(), variables: {} }).split("\n");
   return expected.every((line) => !line.includes("purser.cjs") || found.includes(line)) ? "on" : "moved";
@@ -22,21 +23,47 @@ export function stateOf({ file, link, text }: Entry): "on" | "off" | "moved" {
 export function switchOn(entry: Entry, env: Environment): void {
   const { file, link } = entry;
   requireOurs(file);
-  writeTextFile(file, entry.text(launchFrom(env)));
-  if (!link) return;
-  mkdirSync(dirname(link), { recursive: true });
-  rmSync(link, { force: true });
-  symlinkSync(file, link);
+  const text = entry.text(launchFrom(env));
+  reaching(file, () => {
+    writeTextFile(file, text);
+    if (!link) return;
+    mkdirSync(dirname(link), { recursive: true });
+    rmSync(link, { force: true });
+    symlinkSync(file, link);
+  });
 }
 
 export function switchOff({ file, link }: Entry): void {
   requireOurs(file);
-  for (const path of [link, file]) if (path) rmSync(path, { force: true });
+  for (const path of [link, file]) if (path) reaching(path, () => rmSync(path, { force: true }));
+}
+
+/** Empty for what Purser cannot have written, such as the link to /dev/null that masks a unit. */
+function textOf(file: string): string | undefined {
+  try {
+    return reaching(file, () => readTextFile(file)?.text);
+  } catch (error) {
+    if (error instanceof Unusable) return "";
+    throw error;
+  }
+}
+
+function reaching<T>(path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!errnoOf(error)) throw error;
+    throw new Failure({
+      code: "autostart-failed",
+      message: `Purser cannot use ${path}: ${messageOf(error)}.`,
+      fix: "Check that its folder is yours, can be written to and has room.",
+    });
+  }
 }
 
 function requireOurs(file: string): void {
-  const found = readTextFile(file);
-  if (!found || isOurs(found.text)) return;
+  const found = textOf(file);
+  if (found === undefined || isOurs(found)) return;
   throw new Failure({
     code: "not-pursers-file",
     message: `${file} was not written by purser autostart, so it was left alone.`,
