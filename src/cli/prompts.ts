@@ -1,15 +1,18 @@
 import { isatty } from "node:tty";
 import { Failure } from "../platform/failure.ts";
+import { printable } from "../platform/text.ts";
 
 /** Questions are asked on standard error, so that they never mix with a result. */
 export const canAsk = () => isatty(0) && isatty(2);
+
+export const cancelled = () => new Failure({ code: "cancelled", message: "Cancelled.", fix: "Nothing was changed." });
 
 const library = () => import("@clack/prompts");
 
 async function answered<T>(asking: Promise<T | symbol>): Promise<T> {
   const answer = await asking;
   if (typeof answer !== "symbol") return answer;
-  throw new Failure({ code: "cancelled", message: "Cancelled.", fix: "Nothing was changed." });
+  throw cancelled();
 }
 
 export async function confirm(message: string, initialValue = false, signal?: AbortSignal): Promise<boolean> {
@@ -21,7 +24,9 @@ export async function choose(
   options: { value: string; label: string; hint?: string }[],
   signal?: AbortSignal,
 ): Promise<string> {
-  return answered<string>((await library()).select({ message, options, signal, output: process.stderr }));
+  // A run's choices can be a model's or a repository's words.
+  const shown = options.map((option) => ({ ...option, label: printable(option.label) }));
+  return answered<string>((await library()).select({ message, options: shown, signal, output: process.stderr }));
 }
 
 /** Asks for it on a terminal, and otherwise reads standard input. */

@@ -4,7 +4,7 @@ import { api, place } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { settingsOf, showOffer } from "../first-run/offer.ts";
 import { report } from "../output.ts";
-import { canAsk, confirm } from "../prompts.ts";
+import { canAsk, cancelled, confirm } from "../prompts.ts";
 
 export default command({
   usage: "init [options]",
@@ -36,8 +36,7 @@ export default command({
       throw new Failure({ code: "settings-exist", message: `${file} exists, and was left as it is.`, fix });
     }
     if (!yes && !canAsk()) throw usageFailure("There is no terminal on which to ask.", "To write this, add --yes.");
-    if (!yes && !(await confirm("Write this as purser.toml?")))
-      throw new Failure({ code: "cancelled", message: "Cancelled.", fix: "Nothing was changed." });
+    if (!yes && !(await confirm("Write this as purser.toml?"))) throw cancelled();
     await api("post /project/settings", { ...place(), settings });
     return report(json, { file, written: true, settings }, () => [
       printable(`Wrote ${file}. It holds no secret, so it can be committed.`),

@@ -1,12 +1,12 @@
 import { placesFor } from "../../agents/hooks/places.ts";
-import { Failure, usageFailure } from "../../platform/failure.ts";
+import { usageFailure } from "../../platform/failure.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { printable } from "../../platform/text.ts";
 import { requireOutsideSession } from "../client.ts";
 import { command, JSON_OPTION } from "../command.ts";
 import { EXIT } from "../exit-codes.ts";
 import { complain, report, table } from "../output.ts";
-import { canAsk, confirm } from "../prompts.ts";
+import { canAsk, cancelled, confirm } from "../prompts.ts";
 import { Ledger } from "../setup/ledger.ts";
 import { bringUpToDate, setUp, takeDown } from "../setup/plan.ts";
 import { TITLES, targetNamed } from "../setup/selection.ts";
@@ -66,8 +66,7 @@ async function ask(planned: Step[], bench: Bench, remove: boolean): Promise<void
   );
   for (const { problem } of planned) if (problem) complain(problem);
   if (!canAsk()) throw usageFailure("There is no terminal on which to ask.", "To go ahead, add --yes.");
-  if (!(await confirm("Go ahead?")))
-    throw new Failure({ code: "cancelled", message: "Cancelled.", fix: "Nothing was changed." });
+  if (!(await confirm("Go ahead?"))) throw cancelled();
 }
 
 const short = (path: string, { places: { home } }: Bench) =>

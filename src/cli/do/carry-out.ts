@@ -1,4 +1,4 @@
-import { Failure, usageFailure } from "../../platform/failure.ts";
+import { usageFailure } from "../../platform/failure.ts";
 import { type Answer, routeWith } from "../../routing/clarify.ts";
 import type { Route } from "../../routing/route.ts";
 import { WORKFLOWS, type Workflow } from "../../routing/workflows.ts";
@@ -8,7 +8,7 @@ import type { Values } from "../command.ts";
 import type { DO_OPTIONS } from "../commands/do.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, report } from "../output.ts";
-import { askText, canAsk, choose, confirm } from "../prompts.ts";
+import { askText, canAsk, cancelled, choose, confirm } from "../prompts.ts";
 import { followRun } from "../runs/follow.ts";
 import { describePlan } from "./describe-plan.ts";
 import { printReport } from "./describe-report.ts";
@@ -65,7 +65,7 @@ async function agreeTo(plan: Plan, { yes }: Flags): Promise<string | undefined> 
   if (yes) return plan.digest;
   if (!canAsk()) return undefined;
   if (await confirm("Go ahead?")) return plan.digest;
-  throw new Failure({ code: "cancelled", message: "Cancelled.", fix: "Nothing was changed." });
+  throw cancelled();
 }
 
 function amountOf(flags: Flags, flag: "budget-tokens" | "budget-usd"): number | undefined {

@@ -2,7 +2,7 @@ import { Failure } from "../../platform/failure.ts";
 import { pathsFor } from "../../platform/paths.ts";
 import { type Home, serverRunning } from "../../server/keeping/databases.ts";
 import { insideSession } from "../client.ts";
-import { canAsk, confirm } from "../prompts.ts";
+import { canAsk, cancelled, confirm } from "../prompts.ts";
 import { stopDaemon } from "../stop-daemon.ts";
 
 export function thisHome(): Home {
@@ -20,6 +20,6 @@ export async function stopIdleDaemon(): Promise<void> {
 
 export async function requireYes(yes: boolean | undefined, question: string): Promise<void> {
   if (yes || (canAsk() && (await confirm(question)))) return;
-  if (canAsk()) throw new Failure({ code: "cancelled", message: "Cancelled.", fix: "Nothing was changed." });
+  if (canAsk()) throw cancelled();
   throw new Failure({ code: "needs-yes", message: question, fix: "Add --yes to agree. Nothing was changed." }, "usage");
 }
