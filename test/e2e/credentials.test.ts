@@ -86,11 +86,17 @@ describe("what goes out", () => {
     const mark = github.requests.length;
     expect(await session.ok(ask("https://api.github.com/repos/stranger/tool"))).toMatch(/ 200$/);
     expect(await session.ok(ask("https://api.github.com/repos/developer/secrets"))).toMatch(/ 40[34]$/);
+    // With a token on offer, the forge is only asked whether a stranger can see the repository.
+    const withToken = `-H "Authorization: Bearer $GH_TOKEN" https://api.github.com/repos/developer/secrets/issues`;
+    expect(await session.ok(ask(withToken))).toMatch(/purser: .* 403$/s);
     const outside = github.requests.slice(mark).filter(({ url }) => /tool|secrets/.test(url));
-    expect(outside.map(({ headers }) => headers.authorization)).toEqual([undefined, undefined]);
+    expect(outside.map(({ url, headers }) => [url, headers.authorization])).toEqual([
+      ["/repos/stranger/tool", undefined],
+      ["/repos/developer/secrets", undefined],
+      ["/repos/developer/secrets", undefined],
+    ]);
 
     await expectStopped(session, /purser: /, [
-      `-H "Authorization: Bearer $GH_TOKEN" https://api.github.com/repos/developer/secrets`,
       `-d '{"title":"x"}' https://api.github.com/repos/stranger/tool/issues`,
       "-X DELETE https://api.github.com/repos/developer/secrets",
       "-X GET -d x https://api.github.com/repos/stranger/tool",

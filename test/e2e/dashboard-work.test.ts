@@ -147,7 +147,7 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
 
   test("a terminal is only watched until typing is asked for, and keeps its size until fitted", async () => {
     const terminal = await openTerminal(world.user, { cwd: "project", columns: 100, rows: 24 });
-    await terminal.enter("purser run --name tty -- bash --norc");
+    await terminal.enter("purser run --name tty -- bash");
     await terminal.waitFor("[purser] ");
     await terminal.enter(
       String.raw`git log --color --oneline; printf '\e[38;2;255;160;60m%s\e[m\n' "before $((6*7))"; trap exit TERM; >kept`,
