@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import picomatch from "picomatch";
+import { globMatcher } from "../../platform/glob.ts";
 import { isWithin } from "../../platform/paths.ts";
 
 /** By convention these hold credentials, or a repository's history and the address that it was cloned from. */
@@ -31,13 +31,20 @@ export function expand(folder: string, glob: string): string[] {
   return glob.split("/").reduce(
     (paths, part) => {
       if (!/[*{]/.test(part)) return paths.map((path) => join(path, part));
-      const matches = picomatch(part);
+      const matches = nameMatcher(part);
       return paths.flatMap((path) =>
         namesIn(join(folder, path)).flatMap((name) => (matches(name) ? [join(path, name)] : [])),
       );
     },
     [""],
   );
+}
+
+/** As in a shell, a hidden name is matched only by a glob that spells its dot. */
+function nameMatcher(glob: string): (name: string) => boolean {
+  const matches = globMatcher([glob]);
+  const spellsDot = /(^|[{,])\./.test(glob);
+  return (name) => (spellsDot || !name.startsWith(".")) && matches(name);
 }
 
 /** Undefined for what is missing, and for anything but a file or a folder. */
