@@ -7,7 +7,7 @@ export type Reference = ((name: string) => string) | "listed";
 /** A settings file, which is parsed and written again. Keys are dotted, `*` is any, and `{workspace}` is its path. */
 export interface Document {
   path: string;
-  /** It lies in the home itself, unless a variable has moved the agent's folder. */
+  /** It lies in the home itself, unless a variable names the agent's folder. */
   besideFolder?: boolean;
   /** Only these keys come, for a file that mixes settings with history. */
   keep?: string[];

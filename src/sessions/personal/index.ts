@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { basename, isAbsolute, join, relative } from "node:path";
+import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { messageOf } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { homeOf } from "../../sandbox/layout.ts";
@@ -9,8 +9,7 @@ import { AGENTS, DOTFILES, type Kit } from "./catalogue.ts";
 import { adapt, type Circumstances, mergeInto, readTable, usableServers } from "./documents.ts";
 import { gitAliases } from "./git-aliases.ts";
 import { expand, lookAt } from "./host-files.ts";
-import type { Start } from "./means.ts";
-import { meansOf } from "./means.ts";
+import { meansOf, type Start } from "./means.ts";
 import { type Manifest, type Places, Porter } from "./porter.ts";
 import { Report } from "./report.ts";
 import { redactLine, redactText, redactTree } from "./secrets.ts";
@@ -66,7 +65,7 @@ export async function bringPersonal(wanted: Wanted): Promise<Personal> {
       porter.copy(join(folder, path), join(kit.folder, path), kit.shell ? forShell : redactText);
     const manifests = each(kit.shown).flatMap((path) => porter.show(join(folder, path), join(kit.folder, path)));
     for (const path of kit.shownElsewhere?.(folder) ?? []) manifests.push(...porter.show(path, relative(home, path)));
-    return { kit, folder, manifests };
+    return { kit, manifests };
   });
   if (dotfiles.includes("git")) porter.write(".config/git/config", await gitAliases(userEnv, report));
 
@@ -75,10 +74,10 @@ export async function bringPersonal(wanted: Wanted): Promise<Personal> {
     env: dotfiles.includes("editor") ? editorsIn(userEnv) : {},
     finish(start) {
       const means = meansOf(places, { ...start, env, written: porter.written, userEnv, tools: opened.tools });
-      for (const { kit, folder, manifests } of brought) {
+      for (const { kit, manifests } of brought) {
         const reference = kit.reference ?? "listed";
         const circumstances = { workspace: places.workspace, reference, means, report, driven };
-        placeDocuments(kit, folder, places, circumstances);
+        placeDocuments(kit, userEnv, places, circumstances);
         for (const manifest of manifests) coverManifest(manifest, circumstances);
       }
       return report.lines();
@@ -91,10 +90,15 @@ function namedKit(name: string): Kit[] {
   return name.startsWith("~/") ? [{ folder: "", copied: [name.slice(2)], shell: true }] : [];
 }
 
-function folderOf({ folder, movedBy = [""] }: Kit, home: string, env: Environment): string {
+/** Where a variable puts the kit's folder, which may be its usual place. */
+function namedFolder({ movedBy = [""] }: Kit, env: Environment): string | undefined {
   const [variable, within = ""] = movedBy;
-  const moved = env[variable];
-  return moved && isAbsolute(moved) ? join(moved, within) : join(home, folder);
+  const named = env[variable];
+  return named && isAbsolute(named) ? resolve(named, within) : undefined;
+}
+
+function folderOf(kit: Kit, home: string, env: Environment): string {
+  return namedFolder(kit, env) ?? join(home, kit.folder);
 }
 
 function editorsIn(env: Environment): Record<string, string> {
@@ -102,10 +106,12 @@ function editorsIn(env: Environment): Record<string, string> {
   return Object.fromEntries(set.filter(([, value]) => value && redactLine(value, true) === value));
 }
 
-function placeDocuments(kit: Kit, folder: string, { home, folders }: Places, circumstances: Circumstances): void {
+function placeDocuments(kit: Kit, env: Environment, { home, folders }: Places, circumstances: Circumstances): void {
   const usual = join(home, kit.folder);
+  const named = namedFolder(kit, env);
+  const folder = named ?? usual;
   for (const document of kit.documents ?? []) {
-    const from = document.besideFolder && folder === usual ? home : folder;
+    const from = document.besideFolder && !named ? home : folder;
     for (const name of expand(from, document.path)) {
       const file = lookAt(join(from, name));
       const given = file?.stat.isFile() ? readTable(file.real, name) : undefined;
