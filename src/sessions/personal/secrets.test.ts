@@ -80,3 +80,7 @@ test("promise 1: no random token survives in settings, wherever it is put", asyn
   const holds = (secret, put) => !JSON.stringify(redactTree(put(secret), () => {})).includes(secret);
   await fc.assert(fc.property(token, place, holds), { seed: 1 });
 });
+
+test("a null in a list is no credential", () => {
+  expect(redactTree({ keys: ["a", null] }, () => expect.unreachable())).toEqual({ keys: ["a", null] });
+});

@@ -103,6 +103,7 @@ export function redactTree(value: unknown, found: (key: string) => void, keys: s
     const afterFlag = (index: number) =>
       /^--[\w-]+$/.test(`${value[index - 1]}`) && holdsSecret(value[index - 1], value[index]);
     return value.map((each, index) => {
+      if (each === null) return each;
       if (!afterFlag(index) || `${each}`.startsWith("-")) return redactTree(each, found, keys) ?? LEFT_OUT;
       found(keys.join("."));
       return LEFT_OUT;
