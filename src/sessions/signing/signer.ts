@@ -50,11 +50,17 @@ async function sshKeyFile(signer: Signer, folder: string): Promise<string> {
 async function run({ env, scratch }: Signer, program: string, args: string[], input?: Buffer): Promise<string> {
   // The user's terminal is showing the session, so a passphrase must not be asked for there.
   const child = spawn(program, args, { cwd: scratch, env: { ...env, GPG_TTY: undefined } });
+  // The exit has this as one line, in which GnuPG's status lines can no longer be told from its complaint.
+  let said = "";
+  child.stderr.on("data", (chunk) => {
+    said = (said + chunk).slice(-4096);
+  });
   const exit = await finish(child, { input, signal: AbortSignal.timeout(PATIENCE_MS) }).catch((error: unknown) => {
     throw failed(messageOf(error));
   });
   if (exit.ok) return exit.stdout.toString();
-  throw failed(exit.stderr.split("\n").findLast((line) => !line.startsWith("[GNUPG:]")) ?? `${program} failed`);
+  const complaint = said.split(/\r?\n/).findLast((line) => line !== "" && !line.startsWith("[GNUPG:]"));
+  throw failed(complaint ?? `${program} failed`);
 }
 
 function failed(cause: string): Failure {
