@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readFileSync, renameSync, writeSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, renameSync, statSync, writeSync } from "node:fs";
 
 /** Two files of this size are kept, so the log holds at least this much of the latest output. */
 const PART_BYTES = 8 * 1024 * 1024;
@@ -6,7 +6,7 @@ const PART_BYTES = 8 * 1024 * 1024;
 export class OutputLog {
   readonly #path: string;
   #descriptor: number | undefined;
-  #size = 0;
+  #size: number | undefined;
 
   constructor(path: string) {
     this.#path = path;
@@ -14,6 +14,8 @@ export class OutputLog {
 
   append(chunk: Buffer): void {
     try {
+      // A resumed session adds to the file that it left.
+      this.#size ??= statSync(this.#path, { throwIfNoEntry: false })?.size ?? 0;
       if (this.#size >= PART_BYTES) {
         this.close();
         renameSync(this.#path, `${this.#path}.earlier`);
