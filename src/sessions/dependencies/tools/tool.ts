@@ -76,9 +76,13 @@ export class UserTools {
     return programs.flatMap((name) => this.#path.map((folder) => join(folder, name))).find(existsSync);
   }
 
-  /** Empty when there is no such file. */
+  /** Empty for a file that is missing or cannot be read, as one that `sudo` left is. The tool has no more of it. */
   text(file: string): string {
-    return existsSync(file) ? readFileSync(file, "utf8") : "";
+    try {
+      return readFileSync(file, "utf8");
+    } catch {
+      return "";
+    }
   }
 
   /** Asks the first of `programs` that is installed. */
@@ -87,7 +91,7 @@ export class UserTools {
     if (!program) throw unanswered(`${programs[0]} is not installed`, "Put it on your PATH");
     const key = JSON.stringify([
       question.args(""),
-      [program, ...question.dependsOn].map((file) => [file, statSync(file, { throwIfNoEntry: false })?.ctimeMs]),
+      [program, ...question.dependsOn].map((file) => [file, existsSync(file) && statSync(file).ctimeMs]),
       Object.entries(this.env).filter(([name]) => TOOL_VARIABLE.test(name)),
     ]);
     const answer = answers.get(key) ?? question.pick(await this.#run(program, question));
