@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempDisposableSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempDisposableSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { commandToResume } from "./conversation.ts";
+import { commandToResume, conversationIn } from "./conversation.ts";
 
 test.each([
   [".claude/projects/-shop/1.jsonl", ["claude", "--continue"]],
@@ -17,4 +17,11 @@ test.each([
   writeFileSync(join(home.path, file), "");
   expect(commandToResume(home.path, [agent])).toEqual(resume);
   expect(commandToResume(home.path, [agent, "--version"])).toEqual([agent, "--version"]);
+});
+
+test("a home that cannot be searched holds no conversation", () => {
+  using folder = mkdtempDisposableSync(join(tmpdir(), "home-"));
+  // Unlike a folder's mode, a link to itself stops root too.
+  symlinkSync("home", join(folder.path, "home"));
+  expect(conversationIn(join(folder.path, "home"))).toBeUndefined();
 });

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename } from "node:path";
 import { openFolder } from "../workspace/no-follow.ts";
 
@@ -27,7 +27,7 @@ export function commandToResume(home: string, started: string[]): string[] {
 
 function holds(root: string, names: string[], transcript: RegExp, depth: number): boolean {
   // Most sessions have no such folder, and finding that out by an exception is slow.
-  if (!lstatSync(`${root}/${names[0]}`, { throwIfNoEntry: false })) return false;
+  if (!existsSync(`${root}/${names[0]}`)) return false;
   try {
     using folder = openFolder(root, names);
     return readdirSync(folder.path, { withFileTypes: true }).some((entry) =>
