@@ -65,3 +65,16 @@ test("other protocols are told by their first byte", async () => {
     SEEDED,
   );
 });
+
+test.each([
+  ["MongoDB", [22, 1, 0, 0, 1, 0, 0, 0], 278],
+  ["MySQL", [22, 1, 0, 1, 0x8d, 0xa2], 282],
+])("a %s message whose length starts as a TLS record does is not held up", (_, start, length) => {
+  expect(readOpening(Buffer.concat([Buffer.from(start)], length)).kind).toBe("not-tls");
+});
+
+test("promise 6: a hello cannot pass for such a message by its version or an empty record", async () => {
+  const hello = await helloFor("hidden.test");
+  for (const start of [Buffer.of(22, 1, 0, 0, 1, 1), Buffer.of(22, 1, 0, 0, 0)])
+    expect(readOpening(Buffer.concat([start, hello], 278)).kind).not.toBe("not-tls");
+});

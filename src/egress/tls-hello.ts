@@ -4,6 +4,8 @@ const HANDSHAKE_RECORD = 22;
 const CLIENT_HELLO = 1;
 const SERVER_NAME_EXTENSION = 0;
 const RECORD_HEADER = 5;
+const MAJOR_VERSION = 3;
+const RECORD_TYPES = [20, ALERT_RECORD, HANDSHAKE_RECORD, 23];
 
 /** A fatal `access_denied` alert, which clients report in so many words. */
 export const ACCESS_DENIED = Buffer.from([21, 3, 3, 0, 2, 2, 49]);
@@ -21,6 +23,7 @@ export function readOpening(bytes: Buffer): Opening {
     if (bytes.readUInt16BE(3) === ALERT_LENGTH) return { kind: "malformed" };
   }
   if (bytes.length > 0 && bytes[0] !== HANDSHAKE_RECORD) return { kind: "not-tls" };
+  if (isDatabaseMessage(bytes)) return { kind: "not-tls" };
   // A hello may be spread over several records.
   const fragments = [];
   for (let offset = 0; offset + RECORD_HEADER <= bytes.length && bytes[offset] === HANDSHAKE_RECORD; ) {
@@ -36,6 +39,18 @@ export function readOpening(bytes: Buffer): Opening {
   } catch {
     return { kind: "malformed" };
   }
+}
+
+/**
+ * MongoDB and MySQL start with a message's length, low byte first, so one length in 256 starts as a handshake record
+ * does. Some servers overlook a record's version, so what follows the header must also be no hello and no next record.
+ */
+function isDatabaseMessage(bytes: Buffer): boolean {
+  const next = bytes[RECORD_HEADER];
+  if (next === undefined || next === CLIENT_HELLO || RECORD_TYPES.includes(next)) return false;
+  return (
+    bytes[1] !== MAJOR_VERSION && (bytes.readUInt32LE() === bytes.length || bytes.readUIntLE(0, 3) + 4 === bytes.length)
+  );
 }
 
 function serverNamesIn(hello: Cursor): string[] {
