@@ -60,7 +60,8 @@ export async function startSecondShell(door: Door, invocation: Invocation): Prom
     for (const stream of [output, errors]) stream.destroy();
     throw new Failure({
       code: "shell-failed",
-      message: "The session did not start a second command. It is ending, out of processes, or has killed its doorman.",
+      message:
+        "The session did not start a second command. It is ending, is out of processes, or has killed the shell that waits to start one.",
       fix: "Try again, or purser stop it and then purser resume it.",
     });
   }

@@ -81,11 +81,12 @@ async function openDoor({ host, inside }: Published): Promise<Door> {
     door.servers = (await listenOnLocalhost(host, create)).servers;
     return door;
   } catch (error) {
+    const another = `--publish ${inside === host ? (host % 65_535) + 1 : inside}:${inside}`;
     const causes: Record<string, string> = { EADDRINUSE: "it is in use", EACCES: "only root may listen on it" };
     throw new Failure({
       code: "port-busy",
       message: `Port ${host} of this machine cannot be published: ${causes[errnoOf(error) ?? ""] ?? messageOf(error)}.`,
-      fix: `Free it, or choose another, as in --publish ${inside === host ? (host % 65_535) + 1 : inside}:${inside}.`,
+      fix: `${errnoOf(error) === "EADDRINUSE" ? "Free it, or choose" : "Choose"} another, as in ${another}.`,
     });
   }
 }
