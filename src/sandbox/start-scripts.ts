@@ -10,7 +10,7 @@ export const START_COMMAND = ["/bin/sh", `${RUN_FOLDER}/start`];
 export const STARTED = "\x01";
 
 /** The descriptor that holds the session's standard error until the command takes it over. */
-export const ERRORS_DESCRIPTOR = 6;
+const ERRORS_DESCRIPTOR = 6;
 
 /** The descriptor on which the doorman is told what to run. */
 const ORDERS_DESCRIPTOR = 7;

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { finish } from "../../git/run.ts";
 import { Failure, messageOf } from "../../platform/failure.ts";
@@ -11,6 +11,7 @@ import { mapFew } from "../../workspace/files.ts";
 import type { Mount } from "../../workspace/jail.ts";
 import { layoutOf, readBaseline } from "../../workspace/layout.ts";
 import { listSource } from "../../workspace/list-source.ts";
+import { isRealFolder } from "../../workspace/no-follow.ts";
 import type { Source } from "../../workspace/source.ts";
 import { PNPM_STORE } from "./caches.ts";
 import { planCarry } from "./carry-plan.ts";
@@ -91,7 +92,7 @@ export function carryAgain(carrying: Carrying): Promise<Mount[]> {
 /** Since they were first carried, the user may have removed a folder, or put a link in its place. */
 async function mountAgain(carrying: Carrying, folders: string[]): Promise<Mount[]> {
   const { source, workspace, notes } = carrying;
-  const present = folders.filter((folder) => isRealFolder(join(source.root, folder)));
+  const present = folders.filter((folder) => isRealFolder(source.root, folder));
   const gone = folders.filter((folder) => !present.includes(folder));
   if (gone.length > 0) notes.push(`No longer in your checkout, and so not carried in: ${listed(gone)}.`);
   const mounts = present.length > 0 ? await mountFolders(carrying, present) : [];
@@ -99,10 +100,6 @@ async function mountAgain(carrying: Carrying, folders: string[]): Promise<Mount[
   // What the session now puts in the place of such a folder is its own.
   if (gone.length > 0) writeFileSync(listFile(workspace), JSON.stringify(present));
   return mounts;
-}
-
-function isRealFolder(path: string): boolean {
-  return existsSync(path) && realpathSync.native(path) === path && lstatSync(path).isDirectory();
 }
 
 /** The kernel's complaint, if it has no overlay to give. */

@@ -60,7 +60,7 @@ export async function findRegistries(
   return mergeRegistries((await Promise.all(found)).flat());
 }
 
-export function ignoreUnknown(error: unknown): undefined {
+function ignoreUnknown(error: unknown): undefined {
   if (!(error instanceof Failure) || error.problem.code !== "registry-unknown") throw error;
 }
 

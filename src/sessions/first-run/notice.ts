@@ -4,6 +4,7 @@ import { tryGit } from "../../git/run.ts";
 import { Failure } from "../../platform/failure.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { counted, listed } from "../../platform/text.ts";
+import { LARGEST_SETTINGS } from "../../platform/toml.ts";
 import { PACKAGE_TOOLS, type PackageTool, registryUrl, writeRegistryRule } from "../../policy/registries.ts";
 import { listSource } from "../../workspace/list-source.ts";
 import type { Source } from "../../workspace/source.ts";
@@ -24,7 +25,6 @@ export interface Noticed {
   hints: string[];
 }
 
-const LARGEST_SETTINGS = 256 * 1024;
 const MOST_SETTINGS_FILES = 50;
 const MOST_NAMED_REGISTRIES = 10;
 

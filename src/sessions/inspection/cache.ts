@@ -5,7 +5,7 @@ import { ifPresent } from "../../workspace/files.ts";
 import { MB } from "./limits.ts";
 
 /** Git opens the index of every pack, so their number counts as well as their size. */
-export const CACHE_LIMITS = { bytes: 2048 * MB, packsOfOneRepository: 100 };
+const CACHE_LIMITS = { bytes: 2048 * MB, packsOfOneRepository: 100 };
 
 /** No sandbox has any of this mounted. */
 export function inspectionFolders(data: string) {

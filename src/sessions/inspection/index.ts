@@ -6,6 +6,7 @@ import { forgeClient } from "../../identity/forge-client.ts";
 import { keyFor } from "../../identity/keyring.ts";
 import { whenClosed } from "../../platform/closed.ts";
 import { errnoOf } from "../../platform/failure.ts";
+import { Turns } from "../../platform/turns.ts";
 import type { Action, RefFindings, RefUpdate } from "../../policy/actions.ts";
 import { webUrlOf } from "../../providers/base-path.ts";
 import { encodePath } from "../../providers/forge-calls.ts";
@@ -24,7 +25,7 @@ import { Origin } from "./origin.ts";
 const SEED_TIPS = 200;
 
 /** A session's inspections take turns, so that it cannot multiply the memory that one is allowed. */
-const turns = new WeakMap<Scope, Promise<unknown>>();
+const turns = new Turns();
 
 /** A write that names files and no commit has nothing to inspect. */
 const namesCommits = ({ change, newTip }: RefUpdate) => change === "delete" || newTip !== undefined;
@@ -66,9 +67,7 @@ export async function inspectUpdates(
   const work = (async () => {
     mkdirSync(folder, { recursive: true });
     const pack = await spool(exchange, meaning, join(folder, "request"));
-    const turn = Promise.resolve(turns.get(scope)).then(() => inspectAll(pack));
-    turns.set(scope, Promise.allSettled([turn]));
-    await turn;
+    await turns.take(scope.session.id, () => inspectAll(pack));
   })();
 
   async function tidy(): Promise<void> {

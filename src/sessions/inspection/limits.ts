@@ -23,7 +23,7 @@ export function timeAllowedMs(pushBytes: number): number {
   return 120_000 + Math.ceil(pushBytes / (4 * MB)) * 1000;
 }
 
-export const PUSH_LESS = "Push less at a time, or ask the user to push it from outside the session.";
+const PUSH_LESS = "Push less at a time, or ask the user to push it from outside the session.";
 
 export function uninspectable(cause: string, fix = PUSH_LESS): Failure {
   return new Failure({

@@ -1,16 +1,17 @@
 import { auditEntry, refusalEntry } from "../../broker/audit-entries.ts";
 import { isSamePerson, readSignable, type Signable } from "../../git/signable.ts";
 import { Failure } from "../../platform/failure.ts";
+import { Turns } from "../../platform/turns.ts";
 import type { Access } from "../access.ts";
 import type { LiveSession } from "../live-session.ts";
 import { signOnHost } from "./signer.ts";
 
 /** One at a time for each session, so that it cannot bury the user in prompts. */
-const turns = new WeakMap<Access, Promise<unknown>>();
+const turns = new Turns();
 
 /** Signs a commit or tag that a session made, with a key that stays outside it. The audit is committed first. */
 export function signForSession({ access, host }: LiveSession, payload: Buffer): Promise<string> {
-  const turn = Promise.resolve(turns.get(access)).then(async () => {
+  return turns.take(access.session.id, async () => {
     const { session, source, control } = access;
     const { signable, signing } = permitted(access, payload);
     await access.audit.flush();
@@ -23,8 +24,6 @@ export function signForSession({ access, host }: LiveSession, payload: Buffer): 
     const person = `${signable.signer.name} <${signable.signer.email}>`;
     return signOnHost({ signing, person, env: host.env, root: source.root, scratch: access.dataFolder }, payload);
   });
-  turns.set(access, Promise.allSettled([turn]));
-  return turn;
 }
 
 function permitted(access: Access, payload: Buffer) {
