@@ -6,7 +6,7 @@ import { reviewKeyOf } from "./review-verdict.ts";
 
 const installation = { reviewKey: reviewKeyOf(OWN_KEY), objectedAt: null };
 const reviewed = readyChange({ comments: [purserReview()], installation, forkPoint: undefined });
-const verdictOn = (evidence) => judge(evidence, { unattended: true, reviewKeys: [] }).verdict;
+const verdictOn = (evidence) => judge(evidence, { unattended: true }).verdict;
 
 test.each([
   ["stands where it did", FORK_POINT, false, "ready"],

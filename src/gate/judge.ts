@@ -19,14 +19,12 @@ export type { Verdict } from "./verdict.ts";
 export interface Circumstances {
   /** No person approves this head, so more is demanded of it. */
   unattended: boolean;
-  /** Keys whose reviews count, besides the one in the evidence and those that the base branch lists. */
-  reviewKeys: string[];
 }
 
 const RULES = [judgeState, judgeBase, judgeApprovals, judgeThreads, judgeComments, judgePurserReview];
 
 /** Any blocker gives `blocked`; otherwise any doubt gives `unknown`. Takes anything as evidence, and never throws. */
-export function judge(unchecked: unknown, { unattended, reviewKeys }: Circumstances): Verdict {
+export function judge(unchecked: unknown, { unattended }: Circumstances): Verdict {
   const parsed = evidenceSchema.safeParse(unchecked);
   if (!parsed.success) {
     const message = `The evidence is damaged or incomplete, at ${parsed.error.issues[0]?.path.join(".") || "its top"}.`;
@@ -36,8 +34,7 @@ export function judge(unchecked: unknown, { unattended, reviewKeys }: Circumstan
 
   const evidence = parsed.data;
   const { policy, problems } = policyOf(evidence);
-  const keys = [...reviewKeys, ...reviewKeysOf(evidence, { policy, problems })];
-  const given: Case = { evidence, policy, unattended, reviewKeys: keys };
+  const given: Case = { evidence, policy, unattended, reviewKeys: reviewKeysOf(evidence, { policy, problems }) };
   const { url, title, state, base, head } = evidence.change;
   const about = { head: head.commit, change: { ...identityOf(evidence.change), url, title, state, base: base.branch } };
   if (state !== "open") return { ...conclude(judgeNotOpen(given)), ...about, checks: [] };

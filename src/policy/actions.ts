@@ -13,28 +13,20 @@ export interface ActionRule {
   standing: Standing;
   /** Completes the sentence "The session may not ...". */
   does: string;
-  /** The fields that tell one effect of this action from another. Reads have no effect. */
-  effect: readonly EffectField[];
-  /** What to read afterwards to tell that it happened. */
-  proof: Proof;
+  /** Whether it can change anything. Such an action is recorded before it is forwarded, and is never retried. */
+  hasEffect: boolean;
 }
 
-export type EffectField = "subject" | "text" | "ref" | "head" | "base" | "method" | "names" | "state";
+const rule =
+  (mode: Mode, standing: Standing, hasEffect: boolean) =>
+  (does: string): ActionRule => ({ mode, standing, does, hasEffect });
 
-/** `tip`: the ref points at the new commit. `listed`: the new item is in its list. `state`: the subject shows it. */
-export type Proof = "none" | "tip" | "listed" | "state";
-
-const read = (does: string) => rule("read-only", "ordinary", does, [], "none");
-const review = (does: string, effect: EffectField[], proof: Proof) => rule("review", "ordinary", does, effect, proof);
-const maintain = (does: string, effect: EffectField[], proof: Proof) =>
-  rule("maintainer", "ordinary", does, effect, proof);
-const sensitive = (does: string, effect: EffectField[], proof: Proof) =>
-  rule("maintainer", "sensitive", does, effect, proof);
-const never = (does: string) => rule("maintainer", "never", does, [], "none");
-
-function rule(mode: Mode, standing: Standing, does: string, effect: EffectField[], proof: Proof): ActionRule {
-  return { mode, standing, does, effect, proof };
-}
+const read = rule("read-only", "ordinary", false);
+const review = rule("review", "ordinary", true);
+const prepare = rule("maintainer", "ordinary", false);
+const maintain = rule("maintainer", "ordinary", true);
+const sensitive = rule("maintainer", "sensitive", true);
+const never = rule("maintainer", "never", false);
 
 /** Everything that a request can mean. Providers translate into these names, and policy knows no others. */
 export const ACTIONS = {
@@ -42,45 +34,41 @@ export const ACTIONS = {
   read: read("read"),
   call: read("call"),
 
-  comment: review("comment", ["subject", "text"], "listed"),
-  review: review("leave a review that only comments", ["subject", "head", "text"], "listed"),
-  "edit-own-comment": review("edit or delete its own comment", ["subject", "text"], "state"),
-  "close-finding": review(
-    "resolve the thread that Purser's review opened for a finding",
-    ["subject", "state"],
-    "state",
-  ),
-  "reply-to-bot": review("reply to a bot's review thread", ["subject", "text"], "listed"),
+  comment: review("comment"),
+  review: review("leave a review that only comments"),
+  "edit-own-comment": review("edit or delete its own comment"),
+  "close-finding": review("resolve the thread that Purser's review opened for a finding"),
+  "reply-to-bot": review("reply to a bot's review thread"),
 
-  "prepare-push": maintain("push", [], "none"),
-  push: maintain("push", ["ref", "head"], "tip"),
-  "upload-object": maintain("upload content", ["subject"], "none"),
-  "open-change": maintain("open a change", ["ref", "base", "text"], "listed"),
-  "edit-change": maintain("edit a change", ["subject", "text"], "state"),
-  "open-issue": maintain("open an issue", ["text"], "listed"),
-  "edit-issue": maintain("edit an issue", ["subject", "text"], "state"),
-  label: maintain("change labels", ["subject", "names"], "state"),
-  assign: maintain("change assignees", ["subject", "names"], "state"),
-  "request-review": maintain("change reviewers", ["subject", "names"], "state"),
-  "set-draft": maintain("change a draft state", ["subject", "state"], "state"),
-  retarget: maintain("retarget a change", ["subject", "base"], "state"),
-  "rerun-checks": maintain("rerun checks", ["subject"], "state"),
-  "resolve-bot-thread": maintain("resolve a bot's thread that it has answered", ["subject", "state"], "state"),
-  "close-own": maintain("close or reopen its own change or issue", ["subject", "state"], "state"),
+  "prepare-push": prepare("push"),
+  push: maintain("push"),
+  "upload-object": maintain("upload content"),
+  "open-change": maintain("open a change"),
+  "edit-change": maintain("edit a change"),
+  "open-issue": maintain("open an issue"),
+  "edit-issue": maintain("edit an issue"),
+  label: maintain("change labels"),
+  assign: maintain("change assignees"),
+  "request-review": maintain("change reviewers"),
+  "set-draft": maintain("change a draft state"),
+  retarget: maintain("retarget a change"),
+  "rerun-checks": maintain("rerun checks"),
+  "resolve-bot-thread": maintain("resolve a bot's thread that it has answered"),
+  "close-own": maintain("close or reopen its own change or issue"),
 
-  merge: sensitive("merge", ["subject", "head", "base", "method", "text"], "state"),
-  "judge-change": sensitive("approve, reject or dismiss a review", ["subject", "head", "state", "text"], "listed"),
-  "reply-to-person": sensitive("reply to a person's review thread", ["subject", "text"], "listed"),
-  "resolve-thread": sensitive("resolve a person's thread or an unanswered one", ["subject", "state"], "state"),
-  "close-others": sensitive("close or reopen someone else's change or issue", ["subject", "state"], "state"),
-  "edit-others-comment": sensitive("edit or delete someone else's comment", ["subject", "text"], "state"),
-  "push-other-branch": sensitive("push to or delete another branch", ["ref", "head"], "tip"),
-  "drop-commits": sensitive("drop commits that someone else wrote", ["ref", "head"], "tip"),
-  "change-ci": sensitive("change CI definitions", ["ref", "head"], "tip"),
-  tag: sensitive("change tags", ["ref", "head"], "tip"),
-  release: sensitive("change releases", ["subject", "text"], "state"),
-  "run-workflow": sensitive("start, approve or cancel a workflow", ["subject", "ref"], "listed"),
-  "write-public": sensitive("write to a public repository while it holds a private one", ["subject"], "none"),
+  merge: sensitive("merge"),
+  "judge-change": sensitive("approve, reject or dismiss a review"),
+  "reply-to-person": sensitive("reply to a person's review thread"),
+  "resolve-thread": sensitive("resolve a person's thread or an unanswered one"),
+  "close-others": sensitive("close or reopen someone else's change or issue"),
+  "edit-others-comment": sensitive("edit or delete someone else's comment"),
+  "push-other-branch": sensitive("push to or delete another branch"),
+  "drop-commits": sensitive("drop commits that someone else wrote"),
+  "change-ci": sensitive("change CI definitions"),
+  tag: sensitive("change tags"),
+  release: sensitive("change releases"),
+  "run-workflow": sensitive("start, approve or cancel a workflow"),
+  "write-public": sensitive("write to a public repository while it holds a private one"),
 
   administer: never("change settings, protection rules, members, hooks, keys, secrets or tokens"),
   "manage-hooks": never("change hooks"),
@@ -142,7 +130,6 @@ export function isRead(action: Action): boolean {
   return ACTIONS[action.name].mode === "read-only";
 }
 
-/** Whether it can change anything. Such an action is recorded before it is forwarded, and is never retried. */
 export function hasEffect(action: Action): boolean {
-  return ACTIONS[action.name].effect.length > 0;
+  return ACTIONS[action.name].hasEffect;
 }

@@ -20,7 +20,7 @@ beforeAll(async () => {
 });
 
 const evidenceOf = (on) => forgeAt("gitlab", gitlab.host, token).evidence(on);
-const verdictOn = async (on, unattended = false) => judge(await evidenceOf(on), { unattended, reviewKeys: [] });
+const verdictOn = async (on, unattended = false) => judge(await evidenceOf(on), { unattended });
 const outcomeOf = ({ verdict, reasons }) => [verdict, ...new Set(reasons.map(({ code }) => code))].join(" ");
 
 /** `seed` sets the change up. `more` is what else the verdict must hold. */

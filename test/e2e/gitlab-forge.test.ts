@@ -295,7 +295,7 @@ test("a failed job gives its log and runs again, but a status that links to anot
     status: "failed",
     target_url: `${gitlab.urls.web}/${path}/-/jobs/${deploy.id}`,
   });
-  const { checks } = judge(await forge.evidence(on), { unattended: false, reviewKeys: [] });
+  const { checks } = judge(await forge.evidence(on), { unattended: false });
   const use = async (check) => [
     check.name,
     await forge.checkLog(path, request.sha, check),

@@ -21,6 +21,6 @@ export function seedPull(azure, { before = (_path) => {}, ...fields } = {}) {
 
 /** `outcome` is the verdict and then its reasons' codes. */
 export async function verdictOn(forge, change, unattended = false) {
-  const verdict = judge(await forge.evidence(change), { unattended, reviewKeys: [] });
+  const verdict = judge(await forge.evidence(change), { unattended });
   return { ...verdict, outcome: [verdict.verdict, ...verdict.reasons.map(({ code }) => code)] };
 }

@@ -11,8 +11,8 @@ export const HEAD = "a".repeat(40);
 const URL = "https://forge.test/acme/widgets/pull/7";
 
 export const { privateKey: OWN_KEY } = generateKeyPairSync("ed25519");
-export const ATTENDED = { unattended: false, reviewKeys: [reviewKeyOf(OWN_KEY)] };
-export const UNATTENDED = { ...ATTENDED, unattended: true };
+export const ATTENDED = { unattended: false };
+export const UNATTENDED = { unattended: true };
 export const INSTALLATION = { reviewKey: reviewKeyOf(OWN_KEY), objectedAt: null };
 
 let lastId = 0;
@@ -60,6 +60,7 @@ export function readyChange({ change = {}, policy = undefined, ...facts } = {}) 
   const all = {
     capturedAt: NOW,
     steady: true,
+    installation: INSTALLATION,
     openedAt: PUSHED,
     updatedAt: PUSHED,
     lastPush: { at: PUSHED, by: "developer" },

@@ -19,7 +19,7 @@ export async function failingChecks(forge: Forge, change: Numbered) {
 }
 
 export async function failingIn(forge: Forge, evidence: Evidence) {
-  const { head, checks } = judge(evidence, { unattended: false, reviewKeys: [] });
+  const { head, checks } = judge(evidence, { unattended: false });
   // What this change broke comes first.
   const failed = checks
     .filter(({ state }) => state === "failed")

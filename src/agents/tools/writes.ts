@@ -92,7 +92,7 @@ async function headOf({ forge, on }: WriteContext): Promise<string> {
 }
 
 async function failingNamed({ forge, on }: WriteContext, name: string) {
-  const { head, checks } = judge(await forge.evidence(on), { unattended: false, reviewKeys: [] });
+  const { head, checks } = judge(await forge.evidence(on), { unattended: false });
   const named = checks.filter((check) => check.name === name);
   if (named.length === 0)
     cannot(`#${on.number} has no check called ${printable(name)}.`, "The failing_checks tool lists them.");

@@ -26,7 +26,7 @@ export type Step =
   | { next: "stop"; verdict?: Verdict; problem?: Problem };
 
 export function verdictOn(evidence: Evidence, attended: boolean): Verdict {
-  return judge(evidence, { unattended: !attended, reviewKeys: [] });
+  return judge(evidence, { unattended: !attended });
 }
 
 /** Whether the user has allowed, beforehand, everything in the order: leave to merge is not leave for its extras. */

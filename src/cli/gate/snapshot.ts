@@ -45,6 +45,6 @@ async function load(file: string): Promise<z.output<typeof Saved>> {
 
 export async function explainSnapshot(file: string): Promise<Verdict & { snapshot: { capturedAt: string } }> {
   const { evidence } = await load(file);
-  const verdict = judge(evidence, { unattended: false, reviewKeys: [] });
+  const verdict = judge(evidence, { unattended: false });
   return { ...verdict, snapshot: { capturedAt: new Date(evidence.capturedAt).toISOString() } };
 }

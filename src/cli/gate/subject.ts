@@ -30,7 +30,7 @@ export async function subjectOf(ref: string | undefined, withEvidence: boolean):
         const reviewKey = await readFile(reviewKeyFile(pathsFor(process.env)), "utf8").catch(() => "");
         const own = reviewKey ? { ...captured, installation: { reviewKey, objectedAt: null } } : captured;
         const evidence = await withForkPoint(own, forge);
-        return { verdict: judge(evidence, { unattended: false, reviewKeys: [] }), evidence };
+        return { verdict: judge(evidence, { unattended: false }), evidence };
       },
       pulse: (head) => forge.pulse(change, head),
     };
