@@ -39,7 +39,7 @@ test("the cost of GitHub's schema", async () => {
   const user = developer();
   await user.repository();
   const holdsSchema = (file) => readFileSync(file, "utf8").replaceAll("\\\n", "").includes(schema.PullRequest);
-  expect(holdsSchema(join(stagedPaths().package, "dist/daemon.js"))).toBe(true);
+  expect(holdsSchema(join(stagedPaths().package, "dist/daemon.bundle.js"))).toBe(true);
   const listLoaded = user.write(
     "list.cjs",
     'process.on("exit", () => console.log(Object.keys(require.cache).join("\\n")));',

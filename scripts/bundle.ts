@@ -9,15 +9,20 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { isBuiltin } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { type BuildOptions, build, transform } from "esbuild";
+import { type BuildOptions, build, type Plugin, transform } from "esbuild";
 import { billOfMaterials, licenceNotices } from "./bundled-packages.ts";
 import { buildDashboard } from "./dashboard.ts";
 
 /** Each is one self-contained file, so a running daemon never loads a piece of the version that replaced it. */
+const LAUNCHED = {
+  "daemon.bundle": "src/server/daemon.ts",
+  "node-process.bundle": "src/server/uplink/main.ts",
+};
 const PROGRAMS = {
-  daemon: "src/server/daemon.ts",
-  "node-process": "src/server/uplink/main.ts",
+  daemon: "src/server/launcher.ts",
+  "node-process": "src/server/launcher.ts",
   "sqlite-worker": "src/store/sqlite-worker.ts",
   "engine-worker": "src/workflows/engine/engine-worker.ts",
   "namespace-helper": "src/sandbox/namespace-helper.ts",
@@ -44,12 +49,36 @@ interface Output {
   inputs: string[];
 }
 
-async function buildPrograms(root: string): Promise<Output> {
-  // Bundled CommonJS libraries require Node's own modules.
-  const banner = { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' };
+/** An `import` of one of Node's modules loads all that it exports lazily, and cannot stand inside a function. */
+const requireBuiltins: Plugin = {
+  name: "require-builtins",
+  setup(on) {
+    on.onResolve({ filter: /^(node:)?[a-z_/\d]+$/ }, ({ path, kind }) =>
+      isBuiltin(path) && kind !== "require-call" ? { path, namespace: "builtin" } : undefined,
+    );
+    on.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)});`,
+    }));
+  },
+};
+
+const AS_MODULES = {
+  entryPoints: PROGRAMS,
+  banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+} satisfies BuildOptions;
+
+/** In the form that the launcher runs. */
+const AS_FUNCTIONS = {
+  entryPoints: LAUNCHED,
+  banner: { js: '(async function (require, __url, __folder) { "use strict";' },
+  footer: { js: "})" },
+  define: { "import.meta.url": "__url", "import.meta.dirname": "__folder" },
+} satisfies BuildOptions;
+
+async function buildPrograms(root: string, form: BuildOptions): Promise<Output> {
   // A daemon reads all of its text at each start. Names and short lines are kept for the traces in its log.
   const compact = { minifyWhitespace: true, lineLimit: 200 };
-  const built = await build({ ...COMMON, ...compact, absWorkingDir: root, entryPoints: PROGRAMS, banner });
+  const built = await build({ ...form, ...COMMON, ...compact, absWorkingDir: root, plugins: [requireBuiltins] });
   const files = built.outputFiles.map(({ path, text }) => [basename(path), inAscii(text)] as const);
   return { files, inputs: Object.keys(built.metafile.inputs) };
 }
@@ -93,7 +122,12 @@ async function toCommonJs(chunk: string): Promise<string> {
 
 /** Builds the sources under `root` and replaces the folder `out` with the result, which is flat. */
 export async function bundle(root: string, out: string): Promise<void> {
-  const outputs = await Promise.all([buildCli(root), buildPrograms(root), buildDashboard(root)]);
+  const outputs = await Promise.all([
+    buildCli(root),
+    buildPrograms(root, AS_MODULES),
+    buildPrograms(root, AS_FUNCTIONS),
+    buildDashboard(root),
+  ]);
   const files = new Map(outputs.flatMap((output) => output.files));
   const inputs = outputs.flatMap((output) => output.inputs);
   files.set("THIRD-PARTY-NOTICES.txt", licenceNotices(root, inputs));

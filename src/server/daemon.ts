@@ -12,7 +12,6 @@ import { listen } from "./api/listen.ts";
 import { BUILD_HEADER, DAEMON_LEAVING, type ErrorBody } from "./api/protocol.ts";
 import { compose } from "./compose.ts";
 import { alreadyServed, takeDaemonLock } from "./daemon-lock.ts";
-import { collectBuffersEarly } from "./heap.ts";
 import { daemonLog, serverLog } from "./operating/log.ts";
 import { tidyEndedRuns } from "./run-leftovers.ts";
 import { tendSpareRoom } from "./spare-room.ts";
@@ -152,7 +151,6 @@ function tell(line: string): void {
 }
 
 closeInheritedDescriptors();
-collectBuffersEarly();
 const serving: Serving | undefined = process.argv[2] ? JSON.parse(process.argv[2]) : undefined;
 process.title = serving ? "purser-server" : "purser-daemon";
 const paths = pathsFor(process.env);

@@ -10,7 +10,6 @@ import { SandboxPool } from "../../sandbox/pool.ts";
 import { newSecret } from "../../store/member-keys.ts";
 import { tryLock } from "../daemon-lock.ts";
 import { probeSandbox } from "../doctor.ts";
-import { collectBuffersEarly } from "../heap.ts";
 import { SECRET_PREFIX } from "../nodes/protocol.ts";
 import { serverLog } from "../operating/log.ts";
 import { dialServer } from "./dial.ts";
@@ -20,7 +19,6 @@ import { LinkedNode, type LinkedParts } from "./linked-node.ts";
 // What `purser node join` becomes: sandboxes and their proxy, in the foreground, with no store, vault or master key.
 
 closeInheritedDescriptors();
-collectBuffersEarly();
 process.title = "purser-node";
 const { server, name, capacity }: Joining = JSON.parse(process.argv[2] ?? "");
 const paths = nodePaths(pathsFor(process.env));
@@ -97,11 +95,12 @@ async function serve(): Promise<void> {
   if (refusal) throw refusal;
 }
 
-try {
-  await serve();
-  process.exit(0);
-} catch (error) {
-  const fix = error instanceof Failure ? `${error.problem.fix}\n` : "";
-  writeSync(2, `purser: ${messageOf(error)}\n${fix}`);
-  process.exit(1);
-}
+// Not awaited, since the launcher takes the end of this module for the end of the start.
+serve().then(
+  () => process.exit(0),
+  (error: unknown) => {
+    const fix = error instanceof Failure ? `${error.problem.fix}\n` : "";
+    writeSync(2, `purser: ${messageOf(error)}\n${fix}`);
+    process.exit(1);
+  },
+);
