@@ -99,7 +99,8 @@ test("a write that a crash left in doubt is sent again only when a person says s
 
   const [{ id }] = (await json(["runs"])).json;
   await user.purser(["runs", "retry", id]);
-  await user.purser(["runs", "follow", id]);
+  const followed = await user.purser(["runs", "follow", id]);
+  expect(followed, followed.stderr).toMatchObject({ code: 1, stdout: expect.stringContaining(REAL.title) });
   expect(await posted(change)).toMatchObject({ reviews: [{}], inline: [{}], comments: [{}] });
 });
 

@@ -3,6 +3,7 @@ import { printable, shorten } from "../../platform/text.ts";
 import type { AutomationReport } from "../../workflows/automations/perform.ts";
 import type { Report } from "../../workflows/delivery/logbook.ts";
 import type { RunView } from "../../workflows/engine/view.ts";
+import type { ReviewOutput } from "../../workflows/review-input.ts";
 import { printAutomationReport } from "../automations/describe.ts";
 import { api, place } from "../client.ts";
 import { command, JSON_OPTION, misuse } from "../command.ts";
@@ -70,7 +71,7 @@ async function resumeAll(json: boolean | undefined): Promise<number> {
   if (!json && outcomes.length === 0) note("None of your runs is paused.");
   report(json, outcomes, (all) =>
     all.map(({ id, title, problem }) =>
-      problem ? `Run ${id} stays paused. ${problem.message}` : `Run ${id} is going again: ${title}`,
+      printable(problem ? `Run ${id} stays paused. ${problem.message}` : `Run ${id} is going again: ${title}`),
     ),
   );
   return outcomes.some(({ problem }) => problem) ? EXIT.failed : EXIT.done;
@@ -105,6 +106,8 @@ async function follow(started: RunView, after: number, json: boolean | undefined
   if (run.workflow === "do" && run.result) return printReport(run as RunView<Report>, json);
   if (run.workflow === "automation" && run.state === "done")
     return printAutomationReport(run as RunView<AutomationReport>, json);
+  if (run.workflow === "review" && run.state === "done")
+    return (await import("../review/run.ts")).printReview(run as RunView<ReviewOutput>, { json });
   if (json) printJson(run);
   else resultOf(run);
   return run.state === "done" ? EXIT.done : EXIT.failed;

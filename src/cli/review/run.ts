@@ -43,9 +43,12 @@ export async function runReview(ref: string | undefined, flags: Flags): Promise<
     settings: { agent, model, profile },
     ...place(),
   });
-  const run = await seeThrough(started.run);
-  const { report: review, reruns, publication } = resultOf(run);
+  return printReview(await seeThrough(started.run), flags);
+}
 
+/** Prints the result of a review that has ended, and gives the exit code. */
+export function printReview(run: RunView<ReviewOutput>, flags: Pick<Flags, "json" | "sarif">): number {
+  const { report: review, reruns, publication } = resultOf(run);
   const width = Math.min(process.stdout.columns || 100, 120);
   if (flags.sarif) printJson(sarifOf(review));
   else {
