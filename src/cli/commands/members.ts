@@ -49,6 +49,11 @@ export default command({
       return report(json, await api("delete /organisations/{name}", { name, forge }), ({ removed, left }) => [
         printable(`Removed ${removed}.${left.length > 0 ? ` With it went ${left.join(", ")}.` : ""}`),
       ]);
+    if (verb === "remove" && forge !== undefined && !org)
+      throw usageFailure(
+        "A member is removed by name alone, without --forge.",
+        "Use the name that purser members lists. It is LOGIN@HOST where two members have one login.",
+      );
     if (verb === "remove" && name)
       return report(json, await api("delete /members/{login}", { login: name }), ({ removed }) => [
         printable(`Removed ${removed}. Their keys, sign-ins, sessions and runs have ended, and their work is kept.`),
