@@ -22,7 +22,7 @@ export default command({
   examples: [
     'do "is #12 ready?"',
     'do "fix the review comments on #18 and merge it when green"',
-    'do "ship !12" --plan --json',
+    "do 'ship !12' --plan --json",
   ],
   async run(values, words) {
     const text = words.join(" ");

@@ -1,6 +1,6 @@
 import type { MergeReport } from "../../broker/merge/report.ts";
 import { shortId } from "../../git/object-id.ts";
-import { printable } from "../../platform/text.ts";
+import { printable, shellQuote } from "../../platform/text.ts";
 import { nameOf } from "../../roles/numbering.ts";
 import { describeEffect } from "../approvals/describe.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -12,6 +12,8 @@ const MARKS = { done: ["green", "✓"], skipped: ["dim", "-"], failed: ["red", "
 export function describeMerge(report: MergeReport): string[] {
   const { outcome, change, head, base, verdict, problem, effect, followUps = [] } = report;
   const name = printable(nameOf(change));
+  // A shell would take the !7 of acme/app!7 for the seventh command in its history.
+  const again = `purser merge ${shellQuote(name)}`;
   const into = printable(`at ${shortId(head)} into ${base}`);
   const trouble = problem ? [printable(problem.message), printable(problem.fix)] : [];
   switch (outcome) {
@@ -31,9 +33,7 @@ export function describeMerge(report: MergeReport): string[] {
       return [
         `${styled("green", "Merged")} ${name} ${into}${report.mergeCommit ? `, as ${shortId(report.mergeCommit)}` : ""}.`,
         ...steps,
-        ...(partial
-          ? [`Not all that follows a merge was done. purser merge ${name} again does only what is missing.`]
-          : []),
+        ...(partial ? [`Not all that follows a merge was done. ${again} again does only what is missing.`] : []),
         ...trouble,
       ];
     }
@@ -41,7 +41,7 @@ export function describeMerge(report: MergeReport): string[] {
       return [`${styled("yellow", "Queued")} ${name} ${into}. It is not merged until the forge's queue has passed it.`];
     case "waiting":
     case "merging":
-      return [`${name} will be merged ${into} once it is ready. purser merge ${name} --cancel calls that off.`];
+      return [`${name} will be merged ${into} once it is ready. ${again} --cancel calls that off.`];
     default:
       if (verdict && !problem) return checklist(verdict);
       return [
