@@ -9,7 +9,7 @@ export default command({
   options: JSON_OPTION,
   async run({ json }, [name = ""]) {
     const { ending, unanswered } = await api("post /sessions/{name}/stop", { name });
-    if (json) printJson(ending ?? { name });
+    if (json) printJson(ending ?? { name, unanswered });
     else if (unanswered)
       note(`${name}'s node has not answered. Its access ends within a minute, and its work is kept there.`);
     else (ending ? describeEnding(ending) : [`${name} had already ended.`]).forEach(note);
