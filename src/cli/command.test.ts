@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Command, helpFor, misuse, parseCommandLine } from "./command.ts";
+import { type Command, helpFor, misuse, numberIn, parseCommandLine } from "./command.ts";
 
 const options = {
   allow: { value: "HOST", repeatable: true, help: "Reach it" },
@@ -52,6 +52,21 @@ test.each(["--alow a", "-allow a", "--Allow a", "--allow-host a", "—allow a"])
 test("nothing is guessed for a word that resembles none, and a command keeps its own dashes", () => {
   expect(() => parse("command", "--zebra")).toThrow(fixing("^Usage"));
   expect(parse("command", "echo —allow").operands).toEqual(["echo", "—allow"]);
+});
+
+test.each([
+  [["job", "--name", "- a list"], "--name=NAME"],
+  [["- a list"], "Put -- before it"],
+])("%j is told how to give a text that starts with a hyphen", (args, hint) => {
+  expect(() => parseCommandLine("try", taking([1, 1]), args)).toThrow(fixing(hint));
+  expect(parseCommandLine("try", taking([1, 1]), ["--name=- a", "--", "- b"])).toEqual({
+    values: { name: "- a" },
+    operands: ["- b"],
+  });
+});
+
+test.each(["lots", "", "0", "1,000", "5m", "Infinity"])("%j is no number for a flag", (days) => {
+  expect(() => numberIn({ days }, "days")).toThrow("--days: must be a number above 0.");
 });
 
 test("a verb is matched against the usage", () => {

@@ -92,10 +92,16 @@ export function parseCommandLine(name: string, { options, operands = [0, 0], usa
     const option = Object.hasOwn(known, token.name) ? known[token.name] : undefined;
     // The whole word, since -mode is read as four letters.
     const word = args[token.index]?.split("=")[0] ?? "";
+    if (!option && /\s/.test(word))
+      throw mistake("A text that starts with a hyphen is read as an option.", "Put -- before it, after all options. ");
     if (!option) throw mistake(`purser ${name} has no option ${token.rawName}.`, optionLike(word));
     if (!option.value && token.value !== undefined) throw mistake(`${token.rawName} takes no value.`);
-    const missing = token.value === undefined || (!token.inlineValue && token.value.startsWith("-"));
-    if (option.value && missing) throw mistake(`${token.rawName} needs a value: ${option.value}.`);
+    const isDashed = !token.inlineValue && token.value?.startsWith("-");
+    if (option.value && (token.value === undefined || isDashed))
+      throw mistake(
+        `${token.rawName} needs a value: ${option.value}.`,
+        isDashed ? `Write one that starts with a hyphen as --${token.name}=${option.value}. ` : "",
+      );
   }
   const { values, positionals } = parseArgs({
     args: args.slice(0, boundary?.index),
@@ -117,6 +123,14 @@ export function parseCommandLine(name: string, { options, operands = [0, 0], usa
         .join(""),
     );
   return { values, operands: positionals };
+}
+
+/** The value of a flag that takes a count or an amount. The daemon holds it to its range. */
+export function numberIn<Flag extends string>(values: { [Name in NoInfer<Flag>]?: string }, flag: Flag) {
+  if (values[flag] === undefined) return undefined;
+  const value = Number(values[flag]);
+  if (value > 0 && Number.isFinite(value)) return value;
+  throw usageFailure(`--${flag}: must be a number above 0.`, "Write digits only, with no unit or separator.");
 }
 
 /** For a command whose first operand is one of the words that its usage spells in lower case. */

@@ -1,4 +1,4 @@
-import type { Values } from "./command.ts";
+import { numberIn, type Values } from "./command.ts";
 
 /** The flags that `run` and `resume` share. */
 export const LIMIT_OPTIONS = {
@@ -8,9 +8,8 @@ export const LIMIT_OPTIONS = {
 } as const;
 
 export function limitSettings(values: Values<typeof LIMIT_OPTIONS>) {
-  const processes = values["max-processes"];
   return {
-    max_processes: processes === undefined ? undefined : Number(processes),
+    max_processes: numberIn(values, "max-processes"),
     max_memory: values["max-memory"],
     max_disk: values["max-disk"],
   };

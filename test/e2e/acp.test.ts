@@ -123,7 +123,7 @@ test("what cannot work is refused before a session starts", async () => {
     [["--prompt", "Go."], 64, "--prompt needs an agent"],
     [["--agent", "scripted", "--prompt", " "], 64, "must not be empty"],
     [["--agent", "scripted", "--prompt", "Go.", "--", "ls"], 64, "cannot be combined with a command"],
-    [["--agent", "scripted", "--prompt", "Go.", "--max-steps", "0"], 64, "--max-steps: must be above 0"],
+    [["--agent", "scripted", "--prompt", "Go.", "--max-steps", "0"], 64, "--max-steps: must be a number above 0"],
     [["--agent", "scripted", "--prompt", "Go.", "--model", "m"], 64, "does not know how to give scripted a model"],
   ] as const;
   for (const [flags, code, message] of cases)

@@ -1,5 +1,4 @@
-import { usageFailure } from "../../platform/failure.ts";
-import type { Values } from "../command.ts";
+import { numberIn, type Values } from "../command.ts";
 
 export const TURN_LIMIT_OPTIONS = {
   "max-steps": { value: "N", help: "Stop a driven agent after this many tool calls" },
@@ -15,15 +14,10 @@ export const AGENT_OPTIONS = {
 } as const;
 
 export function turnLimitSettings(values: Values<typeof TURN_LIMIT_OPTIONS>) {
-  const number = (flag: keyof typeof TURN_LIMIT_OPTIONS) => {
-    if (values[flag] === undefined) return undefined;
-    if (/^\d+(\.\d+)?$/.test(values[flag])) return Number(values[flag]);
-    throw usageFailure(`--${flag}: must be a number above 0.`, "Write digits only, with no unit or separator.");
-  };
   return {
-    max_steps: number("max-steps"),
-    max_minutes: number("max-minutes"),
-    max_silent_minutes: number("max-silent-minutes"),
+    max_steps: numberIn(values, "max-steps"),
+    max_minutes: numberIn(values, "max-minutes"),
+    max_silent_minutes: numberIn(values, "max-silent-minutes"),
   };
 }
 

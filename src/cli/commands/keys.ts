@@ -1,6 +1,6 @@
 import { printable } from "../../platform/text.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION, misuse } from "../command.ts";
+import { command, JSON_OPTION, misuse, numberIn } from "../command.ts";
 import { ago, dimHeading, note, report, table } from "../output.ts";
 
 const USAGE = "keys [list] [--all] | add NAME [--days N] | revoke ID";
@@ -16,7 +16,7 @@ export default command({
   examples: ["keys add ci --days 30", "keys revoke 3fa9c1d2e0"],
   async run({ all = false, days, json }, [verb = "list", operand]) {
     if (verb === "add" && operand) {
-      const added = await api("post /keys", { name: operand, days: days === undefined ? undefined : Number(days) });
+      const added = await api("post /keys", { name: operand, days: numberIn({ days }, "days") });
       note(
         `Key ${added.id} acts as you until ${added.expiresAt.slice(0, 10)}, and is shown only now. Use it as PURSER_API_KEY.`,
       );

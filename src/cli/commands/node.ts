@@ -1,6 +1,6 @@
 import { printable } from "../../platform/text.ts";
 import { api } from "../client.ts";
-import { command, JSON_OPTION, misuse } from "../command.ts";
+import { command, JSON_OPTION, misuse, numberIn } from "../command.ts";
 import { ago, dimHeading, note, report, table } from "../output.ts";
 
 const USAGE =
@@ -13,8 +13,6 @@ const FLAGS: Record<string, string[]> = {
   drain: ["json", "undo"],
   remove: ["json", "force"],
 };
-
-const numberIn = (typed: string | undefined) => (typed === undefined ? undefined : Number(typed));
 
 export default command({
   usage: USAGE,
@@ -43,7 +41,10 @@ export default command({
     if (verb === "token" && values.revoke)
       return report(json, await api("post /nodes/tokens/revoke", {}), () => ["Revoked every join token."]);
     if (verb === "token") {
-      const made = await api("post /nodes/tokens", { uses: numberIn(values.uses), hours: numberIn(values.hours) });
+      const made = await api("post /nodes/tokens", {
+        uses: numberIn(values, "uses"),
+        hours: numberIn(values, "hours"),
+      });
       const who = made.uses === 1 ? "one machine" : `${made.uses} machines`;
       note(
         `This token lets ${who} join until ${made.expiresAt.slice(0, 16).replace("T", " ")} UTC, and is shown only now.`,

@@ -1,10 +1,10 @@
-import { Failure, usageFailure } from "../../platform/failure.ts";
+import { Failure } from "../../platform/failure.ts";
 import { requireLinux } from "../../sandbox/other-systems.ts";
 import type { Operations } from "../../server/api/routes.ts";
 import { AGENT_OPTIONS, agentSettings } from "../agents/options.ts";
 import { attachTo } from "../attachment.ts";
 import { api, insideSession, place } from "../client.ts";
-import { command } from "../command.ts";
+import { command, numberIn } from "../command.ts";
 import { describeEnding } from "../describe.ts";
 import { EXIT } from "../exit-codes.ts";
 import { GRANT_OPTIONS, grantSettings } from "../grant-options.ts";
@@ -50,12 +50,6 @@ export default command({
   async run(values, words) {
     if (!chosen.server) requireLinux();
     if (values.prompt === undefined) requireDetachForJson(values);
-    const number = (flag: "budget-tokens" | "budget-usd") => {
-      if (values[flag] === undefined) return undefined;
-      const value = Number(values[flag]);
-      if (value > 0 && Number.isFinite(value)) return value;
-      throw usageFailure(`--${flag}: must be a number above 0.`, "Write digits only, with no unit or separator.");
-    };
     const streams = streamsFor(values.detach);
     const request: Start["input"] = {
       ...place(),
@@ -67,7 +61,7 @@ export default command({
         ...limitSettings(values),
         ...{ carry: values.carry, setup: values.setup },
         ...{ permit: values.permit, env: values.env, network: values.network, no_grant: values["no-grant"] },
-        ...{ budget_tokens: number("budget-tokens"), budget_usd: number("budget-usd") },
+        ...{ budget_tokens: numberIn(values, "budget-tokens"), budget_usd: numberIn(values, "budget-usd") },
       },
       ...{ name: values.name, profile: values.profile, accept: values.yes, detach: values.detach },
       canAsk: canAsk(),

@@ -4,7 +4,7 @@ import type { Route } from "../../routing/route.ts";
 import { WORKFLOWS, type Workflow } from "../../routing/workflows.ts";
 import type { Plan } from "../../server/delivery/plan.ts";
 import { api, place, requireOutsideSession } from "../client.ts";
-import type { Values } from "../command.ts";
+import { numberIn, type Values } from "../command.ts";
 import type { DO_OPTIONS } from "../commands/do.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, report } from "../output.ts";
@@ -30,7 +30,7 @@ export async function carryOut(text: string, first: Route, flags: Flags): Promis
     return (await (await import("../commands/update.ts")).default.run({ json: flags.json } as never, [])) ?? EXIT.done;
 
   const { profile, agent, model } = flags;
-  const budgets = { budget_tokens: amountOf(flags, "budget-tokens"), budget_usd: amountOf(flags, "budget-usd") };
+  const budgets = { budget_tokens: numberIn(flags, "budget-tokens"), budget_usd: numberIn(flags, "budget-usd") };
   const request = { text, answer, settings: { profile, agent, model, ...budgets }, ...place() };
   const confirmed =
     routed.mode === "read-only" ? undefined : await agreeTo(await api("post /tasks/plan", request), flags);
@@ -66,12 +66,4 @@ async function agreeTo(plan: Plan, { yes }: Flags): Promise<string | undefined> 
   if (!canAsk()) return undefined;
   if (await confirm("Go ahead?")) return plan.digest;
   throw cancelled();
-}
-
-function amountOf(flags: Flags, flag: "budget-tokens" | "budget-usd"): number | undefined {
-  const typed = flags[flag];
-  if (typed === undefined) return undefined;
-  const amount = Number(typed);
-  if (amount > 0 && (flag === "budget-usd" ? Number.isFinite : Number.isSafeInteger)(amount)) return amount;
-  throw usageFailure(`--${flag} takes a number above 0.`, `Write it as ${flag === "budget-usd" ? "2.50" : "500000"}.`);
 }
