@@ -148,7 +148,12 @@ describe.skipIf(!peer("chromium") || !peer("gh"))("purser ui", () => {
     await page.keyboard.press("?");
     await tab.sees("Keyboard shortcuts");
     await tab.check("shortcuts");
-    await page.keyboard.press("Escape");
+    // A headless browser hides scroll bars. A press on the border beside one has the same target.
+    const box = await page.getByRole("dialog").boundingBox();
+    await page.mouse.click(box.x + box.width - 0.5, box.y + box.height / 2);
+    expect(await page.getByRole("dialog").count()).toBe(1);
+    await page.mouse.click(box.x + box.width + 20, box.y + box.height / 2);
+    await page.getByRole("dialog").waitFor({ state: "detached" });
     await page.setViewportSize({ width: 390, height: 800 });
     await tab.press("Menu");
     await page.getByRole("dialog").getByRole("link", { name: "Inbox" }).click();

@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
+import { type MouseEvent, type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
 import { Button, type Look } from "./button.tsx";
 import { classes } from "./classes.ts";
 
@@ -11,6 +11,12 @@ export interface DialogProps {
   bare?: boolean;
   className?: string;
   children: ReactNode;
+}
+
+/** A press on the dialog's own scroll bar has the same target as one on its backdrop. */
+function isOnBackdrop({ target, currentTarget, clientX, clientY }: MouseEvent): boolean {
+  const { left, right, top, bottom } = currentTarget.getBoundingClientRect();
+  return target === currentTarget && (clientX < left || clientX > right || clientY < top || clientY > bottom);
 }
 
 /** Open for as long as it is drawn. The browser keeps the focus inside, and gives it back afterwards. */
@@ -29,7 +35,7 @@ export function Dialog({ title, onClose, wide, bare, className, children }: Dial
       className={classes("dialog", wide && "wide", bare && "bare", className)}
       aria-labelledby={heading}
       onClose={(event) => event.target === event.currentTarget && !event.currentTarget.open && onClose()}
-      onMouseDown={(event) => event.target === event.currentTarget && onClose()}
+      onMouseDown={(event) => isOnBackdrop(event) && onClose()}
     >
       <div className="dialog-body">
         <div className={bare ? "unseen" : "dialog-head"}>
