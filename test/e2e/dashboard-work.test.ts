@@ -91,7 +91,14 @@ describe.skipIf(!peer("chromium") || !peer("curl") || !peer("tmux"))("sessions a
     await tab.open("/sessions/cart");
     await tab.sees("The turn is complete");
     await tab.page.getByLabel("Prompt").fill(SCRIPT.join("\n"));
+    const typeOn = (route) =>
+      tab.page
+        .getByLabel("Prompt")
+        .fill(`${SCRIPT.join("\n")}\nThen tidy up.`)
+        .then(() => route.continue());
+    await tab.page.route(/cart\/prompt/, typeOn, { times: 1 });
     await tab.press("Send");
+    await expect.poll(() => tab.page.getByLabel("Prompt").inputValue(), { timeout: 30_000 }).toBe("Then tidy up.");
     await tab.page.locator(".markdown strong", { hasText: "need you" }).waitFor();
     await textOf(".markdown").toContain(MARKUP);
     expect(await tab.page.locator("main img").count()).toBe(0);

@@ -101,11 +101,14 @@ function Following({ children }: { children: ReactNode }) {
 
 function Composer({ session: { name, state }, isWorking }: { session: Transcribed; isWorking: boolean }) {
   const [text, setText] = useState("");
-  const prompt = useAction("post /sessions/{name}/prompt", { onDone: () => setText("") });
+  const prompt = useAction("post /sessions/{name}/prompt");
   const cancel = useAction("post /sessions/{name}/cancel");
   function send(event: FormEvent | KeyboardEvent) {
     event.preventDefault();
-    if (text.trim() && !prompt.isPending) prompt.mutate({ name, prompt: text, detach: true });
+    if (!text.trim() || prompt.isPending) return;
+    // Resuming a session takes a while, and what is typed meanwhile has not been sent.
+    const onSuccess = () => setText((now) => (now.startsWith(text) ? now.slice(text.length).trimStart() : now));
+    prompt.mutate({ name, prompt: text, detach: true }, { onSuccess });
   }
   const hint =
     state !== "running" ? "Resume it with a prompt" : isWorking ? "Queue the next prompt" : "Send a further prompt";
