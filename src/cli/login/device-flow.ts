@@ -1,5 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../../platform/failure.ts";
+import { isPassingTrouble } from "../../roles/forge.ts";
 import type { SignedIn } from "../../server/control/sign-in.ts";
 import type { Target } from "../../server/control/sign-in-target.ts";
 import { api } from "../client.ts";
@@ -15,7 +16,7 @@ export async function runDeviceFlow(target: Target, clientId: string | undefined
     await pause(Math.max(device.intervalSeconds * 1000, 100));
     const poll = await api("post /sign-in/device/poll", { target, device, clientId }).catch((error: unknown) => {
       // The code stays good through a dropped connection.
-      if (error instanceof Failure && ["unreachable", "forge-unclear"].includes(error.problem.code)) return undefined;
+      if (isPassingTrouble(error)) return undefined;
       throw error;
     });
     if (poll?.signedIn) return poll.signedIn;
