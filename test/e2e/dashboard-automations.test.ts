@@ -153,6 +153,8 @@ describe.skipIf(!peer("chromium"))("runs and automations in the dashboard", () =
     ).toBe(0);
     await ana.open(`${runPath}?as=service`);
     await ana.sees("There is no run");
+    await ana.open("/runs");
+    await ana.sees(`purser do 'review 42' --server ${server.url}`);
     const graphFor = (who, headers = {}) => who.call("get", `${runPath}/graph`, undefined, headers);
     const asService = { "purser-as": "service" };
     expect((await graphFor(server.admin, asService)).body.automation.name).toBe("escalate");

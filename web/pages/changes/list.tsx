@@ -1,12 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { GitPullRequest, Plus, RotateCw, SearchX } from "lucide-react";
 import { useRef, useState } from "react";
-import { call, queries, useAction } from "../../api/index.ts";
+import { call, queries, useAction, useViewer } from "../../api/index.ts";
 import { usePages } from "../../api/paged.ts";
 import {
   ActingChoice,
   Button,
   type Column,
+  commandLine,
   Dialog,
   Empty,
   Field,
@@ -96,6 +97,7 @@ export default function Changes() {
   const [search, setSearch] = useSearchParam("search");
   const [state, setState] = useSearchParam<(typeof STATES)[number]["value"]>("state");
   const { asService, query } = useActing();
+  const { serverUrl } = useViewer();
   const isAsked = useRef(false);
   const [finding, setFinding] = useState(false);
   const changes = usePages(
@@ -119,7 +121,11 @@ export default function Changes() {
         Try fewer words, or another state.
       </Empty>
     ) : (
-      <Empty icon={GitPullRequest} title="No changes yet" command='purser do "implement issue 42"'>
+      <Empty
+        icon={GitPullRequest}
+        title="No changes yet"
+        command={commandLine(["do", "implement issue 42"], serverUrl)}
+      >
         A change is listed once one of your sessions has pushed to it, or you have judged, reviewed or merged it.
       </Empty>
     );

@@ -1,7 +1,8 @@
 import { CirclePlay, SearchX } from "lucide-react";
-import { usePages } from "../../api/index.ts";
+import { usePages, useViewer } from "../../api/index.ts";
 import {
   ActingChoice,
+  commandLine,
   Empty,
   LinkButton,
   Loaded,
@@ -23,6 +24,7 @@ const STATES = [
 ] as const;
 
 export default function Runs() {
+  const { serverUrl } = useViewer();
   const { asService, query } = useActing();
   const [search, setSearch] = useSearchParam("search");
   const [state, setState] = useSearchParam<(typeof STATES)[number]["value"]>("state", "all");
@@ -42,7 +44,7 @@ export default function Runs() {
         What an event or a schedule starts is the service account's, and shows here.
       </Empty>
     ) : (
-      <Empty icon={CirclePlay} title="No runs yet" command='purser do "review 42"'>
+      <Empty icon={CirclePlay} title="No runs yet" command={commandLine(["do", "review 42"], serverUrl)}>
         A run is long work, such as a review or a fix. It outlives the terminal that started it.
       </Empty>
     );

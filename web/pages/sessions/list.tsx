@@ -3,6 +3,7 @@ import { onServer, useViewer } from "../../api/index.ts";
 import { type Item, usePages } from "../../api/paged.ts";
 import {
   type Column,
+  commandLine,
   costOf,
   Empty,
   Loaded,
@@ -74,7 +75,7 @@ const COLUMNS: Column<Listed>[] = [
 ];
 
 export default function Sessions() {
-  const { isAdmin } = useViewer();
+  const { isAdmin, serverUrl } = useViewer();
   const [search, setSearch] = useSearchParam("search");
   const [state, setState] = useSearchParam<(typeof STATES)[number]["value"]>("state");
   const [whose, setWhose] = useSearchParam<(typeof WHOSE)[number]["value"]>("whose");
@@ -86,11 +87,7 @@ export default function Sessions() {
         Try fewer words, or another state.
       </Empty>
     ) : (
-      <Empty
-        icon={SquareTerminal}
-        title="No sessions yet"
-        command={onServer ? `purser run --server ${location.origin} -- claude` : "purser run -- claude"}
-      >
+      <Empty icon={SquareTerminal} title="No sessions yet" command={`${commandLine(["run"], serverUrl)} -- claude`}>
         A session is an agent or a command in a sandbox, with no credential of its own. Start one from a checkout.
       </Empty>
     );

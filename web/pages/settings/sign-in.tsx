@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useState } from "react";
-import { call, type Output, problemOf, queries, useAction, useApi } from "../../api/index.ts";
-import { Button, ExternalLink, Field, Form, ProblemNote, toast, useActing } from "../../ui/index.ts";
+import { isPassingTrouble } from "../../../src/roles/forge.ts";
+import { call, type Output, queries, useAction, useApi, useViewer } from "../../api/index.ts";
+import { Button, commandLine, ExternalLink, Field, Form, ProblemNote, toast, useActing } from "../../ui/index.ts";
 import { SECRET_INPUT } from "./frame.tsx";
 
 type Kind = Output<"get /connections">["kinds"][number];
@@ -22,6 +23,7 @@ export function SignInForm({
   onClose(): void;
 }) {
   const { asService } = useActing();
+  const { serverUrl } = useViewer();
   const [kind, setKind] = useState(kinds[0]);
   const [host, setHost] = useState(known?.id ?? kind?.usualHost ?? "");
   const target = { name: host, provider: kind?.id };
@@ -90,18 +92,13 @@ export function SignInForm({
       {options?.apps && !options.apps.saved && (
         <p className="hint">
           To sign in through an App, run{" "}
-          <code>
-            purser {asService && "service "}login {options.connection}
-          </code>{" "}
-          in a terminal.
+          <code>{commandLine([...(asService ? ["service"] : []), "login", options.connection], serverUrl)}</code> in a
+          terminal.
         </p>
       )}
     </Form>
   );
 }
-
-/** The code stays good through these. */
-const PASSING = ["unreachable", "forge-unclear"];
 
 function DeviceCode({
   target,
@@ -121,9 +118,7 @@ function DeviceCode({
     staleTime: "static",
     refetchIntervalInBackground: true,
     refetchInterval: ({ state: { data, error } }) =>
-      !data?.signedIn &&
-      (!error || PASSING.includes(problemOf(error).code)) &&
-      Math.max(data?.intervalSeconds ?? 0, 1) * 1000,
+      !data?.signedIn && (!error || isPassingTrouble(error)) && Math.max(data?.intervalSeconds ?? 0, 1) * 1000,
   });
   const finish = useEffectEvent((signedIn: SignedIn) => {
     toast(greeting(signedIn));
