@@ -73,6 +73,9 @@ describe("on GitHub", () => {
     expect(await call("reply_to_thread", reply)).toMatchObject({ failed: true, code: "needs-approval" });
     const { id } = await approve();
     expect(await call("close_issue", { issue })).toMatchObject({ failed: true, code: "needs-approval" });
+    expect(await call("assign", { issue, names: ["Copilot"] })).toMatchObject({
+      ...{ code: "needs-approval", message: expect.stringContaining("workflow") },
+    });
     expect([writes(), names.filter((name) => /^(approve|deny)/.test(name))]).toEqual([[], []]);
 
     expect(await call("wait_for_approval", { id })).toMatchObject({ state: "approved" });
