@@ -2,7 +2,7 @@ import { generateKeyPairSync, hash } from "node:crypto";
 import { beforeAll, describe, expect, test } from "vitest";
 import { judge } from "../../src/gate/judge.ts";
 import { readReviewVerdict, reviewKeyOf, reviewSubjectOf, signReviewVerdict } from "../../src/gate/review-verdict.ts";
-import { failureOf, forgeAt } from "../contracts/forge.ts";
+import { failureOf, forgeAt, providerAt } from "../contracts/forge.ts";
 import { startGitLab } from "../fakes/gitlab/serve.ts";
 import { json } from "../fakes/shared/reply.ts";
 import { seedChange } from "../gitlab/seed.ts";
@@ -306,6 +306,25 @@ test("a failed job gives its log and runs again, but a status that links to anot
     ["test", "1 failing", true],
   ]);
   expect([deploy.pipeline.jobs.length, pipeline.jobs.at(-1).status]).toEqual([1, "pending"]);
+});
+
+test("a pipeline that is retried and fails again has finished again", async () => {
+  const { path, run } = seedChange(gitlab);
+  const pipeline = run({ test: "failed" });
+  const { provider, client } = providerAt("gitlab", gitlab.host, gitlab.addToken("developer"), BASE_PATH);
+  const { repositories } = await provider.events();
+  const endings = async () =>
+    (await repositories.poll(client, path, { since: 0, first: false }))
+      .filter(({ happening }) => happening?.type === "check.finished")
+      .map(({ key }) => key);
+  const first = await endings();
+  gitlab.clock.advance(2000);
+  gitlab.addJob(pipeline, { name: "lint", status: "success" });
+  expect([first.length, await endings()]).toEqual([1, first]);
+
+  gitlab.addJob(pipeline, { name: "test", status: "pending" });
+  gitlab.addJob(pipeline, { name: "test", status: "failed" });
+  expect(await endings()).toEqual([expect.not.stringContaining(first[0])]);
 });
 
 test("a new title keeps a draft a draft", async () => {

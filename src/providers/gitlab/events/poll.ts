@@ -7,7 +7,7 @@ import { changeRoute, type ProjectApi } from "../forge/api.ts";
 import { changeOf } from "../forge/changes.ts";
 import { type Note, readDiscussions } from "../forge/discussions.ts";
 import { issueOf, MergeRequest, personOf, TopicReply, Version } from "../forge/shapes.ts";
-import { approval, changeTopic, noteSightings, Pipeline, pipelineSightings } from "./sightings.ts";
+import { approval, changeTopic, hasEnded, noteSightings, Pipeline, pipelineSightings } from "./sightings.ts";
 
 /** The project has been seen to exist, so these say that it has the feature switched off, or no commits. */
 const ABSENT = [403, 404];
@@ -52,10 +52,12 @@ export async function pollProject(api: ProjectApi, path: string, { since, first 
       if (query === lately) await addNotes({ kind: "issue", path, number: issue.iid });
     }
   }
-  const pipelines = await list("pipelines", Pipeline, lately);
+  for (const { id } of (await list("pipelines", Pipeline, lately)).filter(hasEnded)) {
+    const pipeline = await api.find(path, `pipelines/${id}`, Pipeline);
+    if (pipeline) sightings.push(...pipelineSightings(api.site.webUrl, path, pipeline));
+  }
   const branches = await list("repository/branches", Branch);
   return sightings.concat(
-    pipelines.flatMap((pipeline) => pipelineSightings(api.site.webUrl, path, pipeline)),
     branches.flatMap(({ name, commit }) => pushed(`refs/heads/${name}`, { repository: path, commit: commit.id })),
   );
 }

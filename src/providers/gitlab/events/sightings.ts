@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Sighting } from "../../../roles/events.ts";
 import type { Topic } from "../../../roles/forge.ts";
-import { checked, commented, reviewed } from "../../deliveries.ts";
+import { checked, commented, reviewed, Time } from "../../deliveries.ts";
 import { PIPELINE } from "../evidence/pipelines.ts";
 import { commentOf, type Note } from "../forge/discussions.ts";
 import { personOf, type User } from "../forge/shapes.ts";
@@ -10,7 +10,10 @@ import { personOf, type User } from "../forge/shapes.ts";
 
 const ENDINGS = ["success", "failed", "canceled"];
 
-export const Pipeline = z.object({ id: z.number(), sha: z.string(), status: z.string() });
+/** A list of pipelines leaves out `finished_at`. */
+export const Pipeline = z.object({ id: z.number(), sha: z.string(), status: z.string(), finished_at: Time.nullish() });
+
+export const hasEnded = ({ status }: z.output<typeof Pipeline>) => ENDINGS.includes(status);
 
 export const changeTopic = (path: string, number: number): Topic => ({ kind: "change", path, number, sign: "!" });
 
@@ -35,7 +38,9 @@ export function approval(topic: Topic, user: User | null | undefined, commit: st
 
 /** A status from outside has no hook of its own. It ends a pipeline, as a job does. */
 export function pipelineSightings(webUrl: string, repository: string, pipeline: z.output<typeof Pipeline>): Sighting[] {
-  const { id, sha: commit, status } = pipeline;
+  const { id, sha: commit, status, finished_at } = pipeline;
   const check = { name: PIPELINE, passed: status === "success", url: `${webUrl}/${repository}/-/pipelines/${id}` };
-  return ENDINGS.includes(status) ? [checked(id, { repository, commit, check })] : [];
+  // A retry keeps the pipeline's id. A hook gives the time in whole seconds.
+  const run = `${id} ${Math.floor((finished_at ?? 0) / 1000)}`;
+  return hasEnded(pipeline) ? [checked(run, { repository, commit, check })] : [];
 }

@@ -14,6 +14,7 @@ export function addPipeline(world, project, ref, { jobs = [], sha = resolveCommi
 
 /** It takes the place of an earlier job of the same name. */
 export function addJob(world, pipeline, fields) {
+  const before = statusOf(pipeline);
   for (const job of pipeline.jobs) job.retried ||= job.name === fields.name;
   const job = createRecord(world, {
     pipeline,
@@ -25,8 +26,12 @@ export function addJob(world, pipeline, fields) {
   });
   pipeline.jobs.push(job);
   pipeline.updatedAt = timestamp(world);
+  if (statusOf(pipeline) !== before) pipeline.movedAt = pipeline.updatedAt;
   return job;
 }
+
+export const finishedAt = (pipeline) =>
+  UNFINISHED.includes(statusOf(pipeline)) ? null : (pipeline.movedAt ?? pipeline.createdAt);
 
 export const retryJob = (world, { pipeline, name, stage, allow_failure }) =>
   addJob(world, pipeline, { name, stage, allow_failure, status: "pending" });

@@ -4,7 +4,7 @@ import { remove } from "../../shared/basics.ts";
 import { refsUnder, ZERO_ID } from "../../shared/git.ts";
 import { createOutbox, memoryOf } from "../../shared/outbox.ts";
 import { DRAFT } from "../model/merge-requests.ts";
-import { statusOf } from "../model/pipelines.ts";
+import { finishedAt, statusOf } from "../model/pipelines.ts";
 import { requireRole } from "../model/projects.ts";
 import { notesOf, topicUrl } from "../model/topics.ts";
 import { createRecord, found } from "../model/world.ts";
@@ -25,10 +25,8 @@ const ACTIONS = { opened: "reopen", closed: "close", merged: "merge" };
 
 const userOf = ({ id, login }) => ({ id, username: login });
 const labelsOf = (names) => names.map((title) => ({ title }));
-const timesOf = ({ createdAt, updatedAt }) => ({
-  created_at: createdAt.replace(/T(.{8}).*/, " $1 UTC"),
-  updated_at: updatedAt.replace(/T(.{8}).*/, " $1 UTC"),
-});
+const timeOf = (time) => time?.replace(/T(.{8}).*/, " $1 UTC") ?? null;
+const timesOf = ({ createdAt, updatedAt }) => ({ created_at: timeOf(createdAt), updated_at: timeOf(updatedAt) });
 
 function attributesOf(world, topic) {
   const { id, iid, title, description, state, author, sourceProject } = topic;
@@ -80,7 +78,10 @@ function* news(world, project, was) {
     const { id, sha, ref } = pipeline;
     const status = statusOf(pipeline);
     if (was(pipeline, status) !== status)
-      yield { object_kind: "pipeline", object_attributes: { id, sha, ref, status } };
+      yield {
+        object_kind: "pipeline",
+        object_attributes: { id, sha, ref, status, finished_at: timeOf(finishedAt(pipeline)) },
+      };
   }
 }
 

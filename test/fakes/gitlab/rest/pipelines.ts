@@ -1,6 +1,6 @@
 import { resolveCommit } from "../../shared/git.ts";
 import { text } from "../../shared/reply.ts";
-import { addStatus, latestJobs, pipelinesOf, retryJob } from "../model/pipelines.ts";
+import { addStatus, finishedAt, latestJobs, pipelinesOf, retryJob } from "../model/pipelines.ts";
 import { requireRole } from "../model/projects.ts";
 import { forbidden, found } from "../model/world.ts";
 import { list, sorted } from "./listing.ts";
@@ -30,7 +30,10 @@ export const PIPELINE_ROUTES = {
       call,
       found(pipelinesIn(call).findLast(({ ref }) => ref === (call.params.ref ?? call.project.defaultBranch))),
     ),
-  "GET /projects/{project}/pipelines/{id}": (call) => pipelineShape(call, pipelineIn(call)),
+  "GET /projects/{project}/pipelines/{id}": (call) => ({
+    ...pipelineShape(call, pipelineIn(call)),
+    finished_at: finishedAt(pipelineIn(call)),
+  }),
   "GET /projects/{project}/pipelines/{id}/jobs": (call) =>
     list(call, builds(latestJobs(pipelineIn(call))).toReversed(), jobShape),
   "GET /projects/{project}/merge_requests/{iid}/pipelines": (call) =>
