@@ -3,6 +3,7 @@ import type { Action } from "../policy/actions.ts";
 import { decideReach } from "../policy/decide.ts";
 import { isSelf } from "../providers/meaning.ts";
 import type { ChangeOrTopic, Numbered } from "../roles/forge.ts";
+import { refOf } from "../roles/numbering.ts";
 import type { Actor } from "./actor.ts";
 import { digestOf } from "./effects.ts";
 import type { Intent, Intents, WriteOutcome } from "./intents.ts";
@@ -40,8 +41,8 @@ export function keyOf({ key }: Pick<Occasion, "key">, { name, resource, subject,
   return `${key} ${name} ${resource.kind === "repository" ? resource.path : ""} ${update?.ref ?? subject}`;
 }
 
-export function actionOn(name: Action["name"], { path, number }: Numbered): Action {
-  return { name, resource: { kind: "repository", path }, subject: `#${number}` };
+export function actionOn(name: Action["name"], on: Numbered): Action {
+  return { name, resource: { kind: "repository", path: on.path }, subject: refOf(on) };
 }
 
 const withMarker = (id: string, text: string) => `${text.trim()}\n\n<!-- purser:${id} -->`;

@@ -27,6 +27,10 @@ function listForge() {
   return { forge, intent };
 }
 
+test("Purser's own write names a change as its forge does", () => {
+  expect(actionOn("merge", { path: APP.path, number: 7, sign: "!" }).subject).toBe("!7");
+});
+
 onEachDatabase((fresh) => {
   test("promise 8: two servers attempting the same write, many times over, produce one", async () => {
     const database = await fresh();
