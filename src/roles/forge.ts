@@ -133,6 +133,8 @@ export interface ForgeCapabilities {
   conditionalReads: boolean;
   /** Set where changes are numbered apart from issues, and written with this in place of `#`. Each `Change` has it too. */
   changeSign?: "!";
+  /** Set where a change is a draft for as long as its title starts like this. */
+  draftPrefix?: RegExp;
   /** Set where a repository's issues are those of a project that it shares with others. */
   issuesBelongTo?: "project";
   /**

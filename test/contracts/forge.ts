@@ -1,5 +1,6 @@
 import { getCACertificates } from "node:tls";
 import { beforeAll, describe, expect, test, vi } from "vitest";
+import { WRITES } from "../../src/agents/tools/writes.ts";
 import { verdictOn } from "../../src/broker/merge/clearance.ts";
 import { OWN_STATUS } from "../../src/gate/own-status.ts";
 import { forgeClient } from "../../src/identity/forge-client.ts";
@@ -283,6 +284,26 @@ export function forgeContract(start) {
       await forge.setDraft(change, true);
       await forge.edit({ ...change, kind: "change" }, { title: own("Renamed") });
       expect(await forge.change(change)).toMatchObject({ draft: true, title: expect.stringContaining(own("Renamed")) });
+    });
+
+    test("the edit tool finds a draft's new title, however the forge marks a draft", async () => {
+      const change = await propose(await repository(), "fix");
+      await forge.setDraft(change, true);
+      const edit = (title) => WRITES.edit({ forge, on: { ...change, kind: "change" } }, { title });
+      const { write, readBack } = edit(own("Renamed"));
+      expect(await readBack()).toBeUndefined();
+      await write();
+      expect(await readBack()).toMatchObject({ url: change.url });
+      const mark = ["WIP: ", "Draft: "].find((each) => forge.capabilities.draftPrefix?.test(each)) ?? "";
+      expect(await edit(mark + own("Renamed")).readBack()).toBeDefined();
+    });
+
+    test("a tool writes a change's number as the forge does", async () => {
+      const { path, number } = await propose(await repository(), "fix");
+      const { readBack } = WRITES.rerun_check({ forge, on: { path, number, kind: "change" } }, { name: "none" });
+      expect((await failureOf(readBack())).message).toBe(
+        `${forge.capabilities.changeSign ?? "#"}${number} has no check called none.`,
+      );
     });
 
     test("a change becomes a draft and ready again, and closes with its branch kept", async () => {

@@ -3,8 +3,8 @@ import { judge } from "../../gate/judge.ts";
 import { asStored } from "../../gate/signed-text.ts";
 import { printable } from "../../platform/text.ts";
 import { isSelf } from "../../providers/meaning.ts";
-import type { Numbered } from "../../roles/forge.ts";
-import { type Comment, type Forge, ForgeFailure, type Issue, type Topic } from "../../roles/forge.ts";
+import { type Comment, type Forge, ForgeFailure, type Issue, type Numbered, type Topic } from "../../roles/forge.ts";
+import { refOf } from "../../roles/numbering.ts";
 import type { InputOf, WriteTool } from "./write-inputs.ts";
 
 export interface WriteContext {
@@ -39,6 +39,12 @@ function cannot(message: string, fix: string): never {
 
 const unsupported = (what: string) => cannot(`This forge cannot ${what}.`, "Use the comment tool.");
 
+const refIn = ({ forge, on }: WriteContext) =>
+  refOf({ number: on.number, sign: on.kind === "change" ? forge.capabilities.changeSign : undefined });
+
+const missing = (context: WriteContext) =>
+  cannot(`There is no ${context.on.kind} ${refIn(context)}.`, "Check its number.");
+
 /** Something counts as this call's only if the same account wrote it, in the same words. */
 function adding(
   { login, marker }: WriteContext,
@@ -65,13 +71,17 @@ function setting(
 }
 
 /** Sets something that changes and issues both have. */
-function settingOn({ forge, on }: WriteContext, write: () => Promise<unknown>, holds: (now: Issue) => boolean): Steps {
+function settingOn(
+  context: WriteContext,
+  write: () => Promise<unknown>,
+  holds: (now: Issue) => boolean | Promise<boolean>,
+): Steps {
   return {
     creates: false,
     write,
     async readBack() {
-      const now = (await forge.topic(on)) ?? cannot(`There is no ${on.kind} #${on.number}.`, "Check its number.");
-      return holds(now) ? { url: now.url } : undefined;
+      const now = (await context.forge.topic(context.on)) ?? missing(context);
+      return (await holds(now)) ? { url: now.url } : undefined;
     },
   };
 }
@@ -82,20 +92,29 @@ const urlOf = (found: Receipt | undefined): Receipt | undefined =>
 const includesAll = (held: (string | null)[], wanted: string[]) =>
   wanted.every((name) => held.some((other) => other?.toLowerCase() === name.toLowerCase()));
 
-async function threadOn({ forge, on }: WriteContext, id: string) {
-  const found = (await forge.threads(on)).find((thread) => thread.id === id);
-  return found ?? cannot(`#${on.number} has no thread ${printable(id)}.`, "The feedback tool lists them.");
+async function threadOn(context: WriteContext, id: string) {
+  const found = (await context.forge.threads(context.on)).find((thread) => thread.id === id);
+  return found ?? cannot(`${refIn(context)} has no thread ${printable(id)}.`, "The feedback tool lists them.");
 }
 
-async function headOf({ forge, on }: WriteContext): Promise<string> {
-  return (await forge.change(on))?.head.commit ?? cannot(`There is no change #${on.number}.`, "Check its number.");
+async function headOf(context: WriteContext): Promise<string> {
+  return (await context.forge.change(context.on))?.head.commit ?? missing(context);
 }
 
-async function failingNamed({ forge, on }: WriteContext, name: string) {
-  const { head, checks } = judge(await forge.evidence(on), { unattended: false });
+/** A draft keeps the mark in its title through an edit, and a forge may show the title with or without it. */
+async function hasTitle({ forge, on }: WriteContext, now: Issue, title: string): Promise<boolean> {
+  if (now.title === title) return true;
+  const { draftPrefix } = forge.capabilities;
+  if (!draftPrefix || on.kind !== "change") return false;
+  const sameWords = now.title.replace(draftPrefix, "") === title.replace(draftPrefix, "");
+  return sameWords && (await forge.change(on))?.draft === true;
+}
+
+async function failingNamed(context: WriteContext, name: string) {
+  const { head, checks } = judge(await context.forge.evidence(context.on), { unattended: false });
   const named = checks.filter((check) => check.name === name);
   if (named.length === 0)
-    cannot(`#${on.number} has no check called ${printable(name)}.`, "The failing_checks tool lists them.");
+    cannot(`${refIn(context)} has no check called ${printable(name)}.`, "The failing_checks tool lists them.");
   return { head, check: named.find(({ state }) => state === "failed") };
 }
 
@@ -181,7 +200,7 @@ export const WRITES: { [Tool in WriteTool]: (context: WriteContext, input: Input
     return settingOn(
       context,
       () => context.forge.edit(context.on, { title, text }),
-      (now) => now.title === (title ?? now.title) && asStored(now.text) === asStored(text ?? now.text),
+      (now) => asStored(now.text) === asStored(text ?? now.text) && hasTitle(context, now, title ?? now.title),
     );
   },
 

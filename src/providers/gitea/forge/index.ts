@@ -84,7 +84,7 @@ export function createForgeOperations(client: ForgeClient, webUrl: string): Forg
   });
 
   return {
-    capabilities: { mergeQueues: false, nativeStacks: false, conditionalReads: false },
+    capabilities: { mergeQueues: false, nativeStacks: false, conditionalReads: false, draftPrefix: DRAFT_PREFIX },
     ...common,
     // Gitea names no limit of its own, and has no suggestions.
     commentStyle: { longestText: 65_536 },

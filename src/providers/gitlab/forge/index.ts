@@ -11,6 +11,7 @@ import { jobOperations } from "./jobs.ts";
 import { mergeOperations } from "./merging.ts";
 import { peopleOperations } from "./people.ts";
 import { reviewOperations } from "./reviews.ts";
+import { DRAFT_PREFIX } from "./shapes.ts";
 import { setStatus } from "./statuses.ts";
 import { topicOperations } from "./topics.ts";
 
@@ -21,7 +22,13 @@ export function createForge(client: ForgeClient, site: Site): Forge {
   const api = new ProjectApi(client, site);
   const changes = changeOperations(api);
   return {
-    capabilities: { mergeQueues: true, nativeStacks: false, conditionalReads: false, changeSign: "!" },
+    capabilities: {
+      mergeQueues: true,
+      nativeStacks: false,
+      conditionalReads: false,
+      changeSign: "!",
+      draftPrefix: DRAFT_PREFIX,
+    },
     commentStyle: {
       // GitLab takes a million characters, but long before that nobody reads on.
       longestText: 250_000,
