@@ -24,7 +24,7 @@ export async function objectionTo(call: HookCall, places: Places): Promise<Probl
   if (invocations.some(merges)) return DIRECT_MERGE;
   if (invocations.some((invocation) => writesGuardedFile(invocation, places))) return BLIND_WRITE;
   const overstep = invocations.map(oversteps).find(Boolean);
-  return overstep ?? ((await pushesToDefault(invocations)) ? DEFAULT_BRANCH_PUSH : undefined);
+  return overstep ?? ((await pushesToDefault(invocations, places.home)) ? DEFAULT_BRANCH_PUSH : undefined);
 }
 
 /** Any tool that takes a command may be a shell, but Codex calls a patch a command too. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Arguments, readArguments } from "./arguments.ts";
+import { resolveFrom } from "./places.ts";
 import type { Invocation } from "./shell.ts";
 
 /** What stands in for a default branch that the clone has not recorded. */
@@ -25,7 +26,7 @@ export async function defaultBranchesOf(cwd: string, remote: string): Promise<st
 }
 
 /** Whether a script pushes to a default branch, allowing for the branches that it changes to on the way. */
-export async function pushesToDefault(invocations: Invocation[]): Promise<boolean> {
+export async function pushesToDefault(invocations: Invocation[], home: string): Promise<boolean> {
   const switched = new Map<string, string>();
   for (const { program, args, cwd: from } of invocations) {
     if (/^(gh|glab|tea)$/.test(program) && args[1] === "checkout") switched.set(from, "");
@@ -33,7 +34,8 @@ export async function pushesToDefault(invocations: Invocation[]): Promise<boolea
     const at = args.findIndex(
       (arg, index) => !arg.startsWith("-") && !GIT_VALUES.split(" ").includes(args[index - 1] ?? ""),
     );
-    const cwd = resolve(from, ...readArguments(args.slice(0, at), GIT_VALUES).valuesOf("-C"));
+    const folders = readArguments(args.slice(0, at), GIT_VALUES).valuesOf("-C");
+    const cwd = folders.reduce((base, folder) => resolveFrom(base, home, folder), from);
     const [verb = "", ...rest] = args.slice(at);
     const branch = branchAfter(verb, rest, cwd);
     if (branch !== undefined) switched.set(cwd, branch);

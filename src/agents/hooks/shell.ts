@@ -15,6 +15,10 @@ export interface Invocation {
 
 interface Scope {
   cwd: string;
+  /** Where `cd -` goes back to. */
+  previous: string;
+  /** Where each `popd` does, the next one first. */
+  pushed: readonly string[];
   variables: Map<string, string>;
   /** How many scripts within scripts this is. */
   depth: number;
@@ -80,8 +84,7 @@ export function invocationsIn(script: string, cwd: string, home: string): Invoca
     const [path = "", ...args] = unwrapped(words);
     const program = programOf(path);
     found.push({ program, args, cwd: scope.cwd, ...streams });
-    if (program === "cd" || program === "pushd")
-      scope.cwd = resolveFrom(scope.cwd, home, args.find((arg) => !arg.startsWith("-")) ?? home);
+    if (/^(cd|pushd|popd)$/.test(program)) changeFolder(scope, home, program, args);
     else if (program === "eval") read(pastDashes(args).join(" "), scope);
     else if (program === "trap") read(pastDashes(args)[0] ?? "", scope);
     else if (SHELLS.test(program)) read(scriptGiven(args) ?? streams.input, scope);
@@ -90,8 +93,17 @@ export function invocationsIn(script: string, cwd: string, home: string): Invoca
     else if (/^[\w.-]+\s/.test(path)) read([path, ...args].join(" "), scope);
   }
 
-  read(script, { cwd, variables: new Map([["HOME", home]]), depth: 0 });
+  read(script, { cwd, previous: cwd, pushed: [], variables: new Map([["HOME", home]]), depth: 0 });
   return found;
+}
+
+function changeFolder(scope: Scope, home: string, program: string, args: string[]): void {
+  const { cwd, previous, pushed } = scope;
+  const named = args.includes("-") ? previous : (args.find((arg) => !arg.startsWith("-")) ?? home);
+  scope.cwd = program === "popd" ? (pushed[0] ?? cwd) : resolveFrom(cwd, home, named);
+  scope.previous = cwd;
+  if (program === "pushd") scope.pushed = [cwd, ...pushed.slice(0, DEEPEST)];
+  if (program === "popd") scope.pushed = pushed.slice(1);
 }
 
 /** Fills in the variables that the script itself has set. Any other stays as it was written. */
