@@ -11,3 +11,12 @@ test("a refused call stops the turn, unless it was a side task for another model
   health.refused(problem, "m");
   expect(health.setback).toEqual({ kind: "stopped", problem });
 });
+
+test("a reply that was cut for the budget stops the turn, though the agent takes it for finished", () => {
+  const health = new ModelHealth({ problems: problemsOf("a", "codex", "router"), model: "m", lapsed() {}, alive() {} });
+  const problem = { code: "budget-spent" };
+  health.called({ tools: ["run"], model: "m" })({ type: "end", how: "cut" });
+  expect(health.setback).toBeUndefined();
+  health.called({ tools: ["run"], model: "m" })({ type: "end", how: "cut", problem });
+  expect(health.setback).toEqual({ kind: "stopped", problem });
+});

@@ -59,7 +59,8 @@ export class ModelHealth {
       }
       if (event.type !== "end" || event.how === "hung-up") return;
       if (event.how !== "failed") this.#rejections = 0;
-      this.#lastCall = event.how === "failed" ? { kind: "failed", problem } : undefined;
+      const stopped = event.problem && ({ kind: "stopped", problem: event.problem } as const);
+      this.#lastCall = event.how === "failed" ? { kind: "failed", problem } : stopped;
     };
   }
 

@@ -1,6 +1,6 @@
 import type { Problem } from "../../platform/failure.ts";
 import type { Budget } from "../../policy/grant.ts";
-import { type Amount, allot, type Demand } from "./allot.ts";
+import { type Allowance, type Amount, allot, type Demand } from "./allot.ts";
 
 export interface Standing {
   id: string;
@@ -12,10 +12,7 @@ export interface Standing {
   isMonth?: boolean;
 }
 
-export interface Reservation {
-  /** The most output that the call may have, for each answer. */
-  output: number;
-  hold: Amount;
+export interface Reservation extends Allowance {
   /** Gives back what was held, and counts what was used. Call it once. Other nodes count that once `recording` is done. */
   settle(used: Amount, recording?: Promise<unknown>): void;
 }
@@ -80,7 +77,7 @@ export class Account {
         left,
         least((account, unit) => account.#free(unit)),
       );
-      if (allotment.outcome === "go") return this.#hold(allotment.hold, allotment.output);
+      if (allotment.outcome === "go") return this.#hold(allotment);
       if (allotment.outcome === "refuse") return this.shortOf(allotment.short);
       await new Promise<void>((wake) => this.#waiting.push(wake));
     }
@@ -114,13 +111,13 @@ export class Account {
     return free;
   }
 
-  #hold(hold: Amount, output: number): Reservation {
+  #hold({ hold, output, short }: Allowance): Reservation {
     for (const account of this.lineage) account.#holds.add(hold);
     const settle = (used: Amount) => {
       for (const account of this.lineage) account.#holds.delete(hold);
       this.charge(used);
       for (const wake of this.#waiting.splice(0)) wake();
     };
-    return { output, hold, settle };
+    return { output, hold, short, settle };
   }
 }

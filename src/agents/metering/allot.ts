@@ -18,9 +18,17 @@ export interface Demand {
   price: Price | undefined;
 }
 
+export interface Allowance {
+  /** Set aside until the call ends. */
+  hold: Amount;
+  /** The most output that the call may have, for each answer. */
+  output: number;
+  /** The budget for which that is less than was asked. */
+  short?: keyof Amount;
+}
+
 export type Allotment =
-  /** `hold` is set aside until the call ends. `output` is less than was asked when no more would fit. */
-  { outcome: "go"; hold: Amount; output: number } | { outcome: "wait" } | { outcome: "refuse"; short: keyof Amount };
+  ({ outcome: "go" } & Allowance) | { outcome: "wait" } | { outcome: "refuse"; short: keyof Amount };
 
 /** A shorter answer than this is no use to an agent. */
 const LEAST_OUTPUT = 256;
@@ -53,5 +61,7 @@ export function allot({ input, output, answers, price }: Demand, left: Amount, f
   const short = (["tokens", "usd"] as const).find((unit) => room[unit] < Math.min(output, LEAST_OUTPUT));
   if (short) return { outcome: "refuse", short };
   if (free.tokens < left.tokens || free.usd < left.usd) return { outcome: "wait" };
-  return { outcome: "go", hold, output: Math.floor(Math.min(output, room.tokens, room.usd)) };
+  const tighter = room.usd < room.tokens ? "usd" : "tokens";
+  if (output <= room[tighter]) return { outcome: "go", hold, output };
+  return { outcome: "go", hold, output: Math.floor(room[tighter]), short: tighter };
 }

@@ -1,4 +1,3 @@
-import { sentenceOf } from "../../platform/failure.ts";
 import type { Inference, Model, ModelRouter } from "../../roles/model-router.ts";
 import { ModelRefusal } from "../../sessions/model-traffic.ts";
 import { DIALECTS } from "../traffic/dialects.ts";
@@ -39,10 +38,10 @@ export async function reserveFor(
   if ("code" in reservation) throw new ModelRefusal(reservation);
 
   const expected: Expected = { input: request.input.likely, unseenOutput: limited ? reservation.output * answers : 0 };
-  if (reservation.output === output) return { reservation, expected };
-  const spent = account.shortOf(account.limits("tokens") ? "tokens" : "usd");
+  if (!reservation.short) return { reservation, expected };
+  const spent = account.shortOf(reservation.short);
   if (kind !== "generate" || router?.refusesOutputLimit) {
-    const cutAt = { tokens: reservation.output, notice: `purser: ${sentenceOf(spent)}` };
+    const cutAt = { tokens: reservation.output, problem: spent };
     return { reservation, expected: { ...expected, cutAt } };
   }
   request.changed = true;

@@ -47,8 +47,11 @@ export type ReplyEvent =
   | { type: "usage"; usage: Usage; usd?: number }
   /** From the router: with a `status` in place of a reply, and without one inside a 200. */
   | { type: "error"; message: string; status?: number }
-  /** Always the last, exactly once. `failed` follows an error or a broken connection; `hung-up` is the client's doing. */
-  | { type: "end"; how: "complete" | "failed" | "cut" | "hung-up" };
+  /**
+   * Always the last, exactly once. `failed` follows an error or a broken connection; `hung-up` is the client's doing.
+   * `problem` comes with a cut that a budget called for.
+   */
+  | { type: "end"; how: "complete" | "failed" | "cut" | "hung-up"; problem?: Problem };
 
 export interface ReplyControl {
   /**

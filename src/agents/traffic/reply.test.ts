@@ -85,10 +85,12 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   });
 
   test("cuts a reply at its allowance, where the router could not be told of one", () => {
-    const read = reading(protocol, { expected: { cutAt: { tokens: 10, notice: "Spent." } } });
+    const problem = { code: "budget-spent", message: "Spent.", fix: "Stop." };
+    const read = reading(protocol, { expected: { cutAt: { tokens: 10, problem } } });
     read.feed(wire({ text: ["a".repeat(40), "unseen"] }).events.join(""));
     expect(String(read.passed())).toContain("Spent.");
     expect(String(read.passed())).not.toContain("unseen");
+    expect(read.events.at(-1)).toEqual({ type: "end", how: "cut", problem });
   });
 
   test("reports an error inside a 200, and counts what came before it", () => {

@@ -1,4 +1,5 @@
 import type { ReplyTap } from "../../egress/reply-tap.ts";
+import { type Problem, sentenceOf } from "../../platform/failure.ts";
 import type { HeaderMap } from "../../roles/provider.ts";
 import { allInput, type Decoder, errorMessage } from "./dialect.ts";
 import { DIALECTS } from "./dialects.ts";
@@ -28,7 +29,7 @@ export interface Expected {
   /** What to count for a reply of which nothing was seen, because it was to come in one piece. */
   unseenOutput: number;
   /** Where the router cannot be told a limit, the reply is cut at this many tokens. */
-  cutAt?: { tokens: number; notice: string };
+  cutAt?: { tokens: number; problem: Problem };
 }
 
 /** Reads one reply as it passes, holding none of it back, and turns it into events and a tally. */
@@ -49,6 +50,8 @@ export class ReplyReader implements ReplyTap, ReplyControl {
   #usd: number | undefined;
   #failed = false;
   #notice: string | undefined;
+  /** Set once the reply has passed `cutAt`. */
+  #overran: Problem | undefined;
   #reading = false;
   #ended: Ending | undefined;
 
@@ -87,7 +90,10 @@ export class ReplyReader implements ReplyTap, ReplyControl {
     for (let at = 0; at < chunk.length && !this.#ended; ) {
       at = this.#events.read(chunk, at);
       const { cutAt } = this.#expected;
-      if (cutAt && this.#decoder.written > cutAt.tokens * BYTES_PER_TOKEN) this.cut(cutAt.notice);
+      if (cutAt && this.#decoder.written > cutAt.tokens * BYTES_PER_TOKEN) {
+        this.#overran = cutAt.problem;
+        this.cut(`purser: ${sentenceOf(cutAt.problem)}`);
+      }
       if (this.#notice !== undefined) this.#cutAfter(chunk.subarray(0, at));
     }
     this.#reading = false;
@@ -145,7 +151,7 @@ export class ReplyReader implements ReplyTap, ReplyControl {
     if (this.#status >= 300)
       this.#emit({ type: "error", status: this.#status, message: errorMessage(items(this.#body())[0]?.error) });
     this.#ended = this.#failed ? "failed" : this.#decoder.finished ? "complete" : unfinished;
-    this.#emit({ type: "end", how: this.#ended });
+    this.#emit({ type: "end", how: this.#ended, ...(this.#ended === "cut" && { problem: this.#overran }) });
   }
 
   #emit(event: ReplyEvent): void {
