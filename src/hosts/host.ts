@@ -190,8 +190,8 @@ export interface Host extends Transfers {
 
   /** The name of the agent that it was started with. */
   agentOf(id: string): Promise<string | undefined>;
-  /** Cancels its agent's turn. Undefined if Purser drives none there. */
-  cancel(id: string): Promise<Partial<Finish> | undefined>;
+  /** Cancels its agent's turn, and waits for its end. Undefined if Purser drives none there. */
+  cancel(id: string): Promise<Finish | undefined>;
   /** Gives a transcript that was cut short its end. Returns its last sequence number. */
   closeTranscript(id: string): Promise<number>;
   /** A stream of its `StoredEvent`s past a sequence number, until its agent ends. */

@@ -64,7 +64,7 @@ export class Launches {
     if (agent) {
       const { plan, prompt, configured } = agent;
       const definition = agentNamed(plan.agent, configured);
-      request.steering = this.#parts.agents.steering(definition, plan, prompt === undefined ? undefined : { prompt });
+      request.steering = this.#parts.agents.steering(definition, plan, prompt);
       if (prompt !== undefined) Object.assign(request, PIPES, { command: definition.command });
     }
     return this.#launch(request.steering, turn, capacity, (steering) =>
@@ -117,7 +117,7 @@ export class Launches {
     const text = prompt ?? (earlier.driven && request.command.length === 0 ? CARRY_ON : undefined);
     if (text === undefined) return { ...request, steering: agents.steering(definition, plan, undefined) };
     this.requireAgent(plan.agent, { ...agent, driven: true, env: request.env });
-    const steering = agents.steering(definition, plan, { prompt: text });
+    const steering = agents.steering(definition, plan, text);
     return { ...request, ...PIPES, command: definition.command, steering };
   }
 

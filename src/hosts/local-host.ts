@@ -111,7 +111,7 @@ export function createLocalHost(parts: Parts): Host {
       const agent = agents.find(id);
       if (!agent) return undefined;
       agent.cancel();
-      return (!agent.staysOpen && launches.finish(id)) || {};
+      return launches.finish(id);
     },
     closeTranscript: async (id) => agents.closeInterrupted(await recordOf(parts, id)),
     follow: async (id, after) => Readable.from(agents.events(id, after, true)),

@@ -72,10 +72,3 @@ export interface DrivenAgent {
   /** Ends the session, with its work kept. The first reason given is the one recorded. */
   stop(problem: Problem): Promise<Outcome>;
 }
-
-export interface DrivenAgents {
-  /** Undefined unless that session is running an agent that Purser drives. */
-  find(session: string): DrivenAgent | undefined;
-  /** Calls `listener` for each agent that starts from now on, before its first event. */
-  onStart(listener: (agent: DrivenAgent) => void): void;
-}

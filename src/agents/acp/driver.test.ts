@@ -14,8 +14,7 @@ import { Transcript } from "./transcript.ts";
 const AGENT = join(import.meta.dirname, "../../../test/support/scripted-agent.cjs");
 const problems = problemsOf("a", "scripted", undefined);
 
-/** An agent that stays open between turns, as a workflow holds one. */
-async function held(wrap = (store) => store) {
+async function driving(wrap = (store) => store) {
   const home = mkdtempSync(join(tmpdir(), "driver-"));
   const store = await openStore({ file: join(home, "store.db") });
   const child = spawn(process.execPath, [AGENT], { cwd: home, env: { HOME: home } });
@@ -25,7 +24,7 @@ async function held(wrap = (store) => store) {
     broken: (error) => driver.fail(problems.unrecorded(error)),
   });
   const driver = new Driver({
-    ...{ session: "a", cwd: home, transcript, startsAfter: 0, problems, limits: DEFAULT_TURN_LIMITS, staysOpen: true },
+    ...{ session: "a", cwd: home, transcript, startsAfter: 0, problems, limits: DEFAULT_TURN_LIMITS },
     process: { input: child.stdin, output: child.stdout, errors: child.stderr, exited },
     about: { agent: "scripted", model: null, router: null },
     health: new ModelHealth({ problems, lapsed() {}, alive() {}, hopeless() {} }),
@@ -38,14 +37,14 @@ async function held(wrap = (store) => store) {
     await store.close();
     rmSync(home, { recursive: true });
   });
-  const speaking = async (after = 0) => {
-    for await (const event of driver.events(after)) if (event.type === "text") return event.sequence;
+  const speaking = async () => {
+    for await (const event of driver.events(0)) if (event.type === "text") return;
   };
   return { driver, speaking };
 }
 
 test("a nudge breaks into the turn, and its waiter gets what follows", async () => {
-  const { driver, speaking } = await held();
+  const { driver, speaking } = await driving();
   const outcome = driver.prompt("say Stuck.\nwait");
   await speaking();
   driver.nudge("say Moving on.");
@@ -55,15 +54,19 @@ test("a nudge breaks into the turn, and its waiter gets what follows", async () 
   expect(prompts.map(({ from }) => from)).toEqual(["user", "nudge"]);
 });
 
-test("an agent that is held outlives a cancel, and keeps the first reason for its stop", async () => {
-  const { driver, speaking } = await held();
+test("a cancel ends the running turn, those that wait, and the agent", async () => {
+  const { driver, speaking } = await driving();
   const turns = [driver.prompt("say One.\nwait"), driver.prompt("say Never.")];
-  const heard = await speaking();
+  await speaking();
   driver.cancel();
   expect(await Promise.all(turns)).toEqual([{ kind: "cancelled" }, { kind: "cancelled" }]);
+  expect(await driver.ended).toEqual({ kind: "cancelled" });
+});
 
+test("an agent keeps the first reason for its stop", async () => {
+  const { driver, speaking } = await driving();
   const last = driver.prompt("say Two.\nhang");
-  await speaking(heard);
+  await speaking();
   void driver.stop(problems.time(1));
   expect(await driver.stop(problems.stopped())).toEqual({ kind: "stopped", problem: problems.time(1) });
   expect(await last).toEqual(await driver.ended);
@@ -71,7 +74,7 @@ test("an agent that is held outlives a cancel, and keeps the first reason for it
 });
 
 test("a reader gets every event once, wherever and whenever it starts", async () => {
-  const { driver } = await held();
+  const { driver } = await driving();
   const early = Array.fromAsync(driver.events(0));
   await Promise.all(Array.from({ length: 30 }, () => driver.prompt("say A.\nrun true\nrun true")));
   const midway = Array.fromAsync(driver.events(150));
@@ -84,7 +87,7 @@ test("a reader gets every event once, wherever and whenever it starts", async ()
 
 test("a store that fails ends the agent, and leaves no gap once it is back", async () => {
   let failures = 1;
-  const { driver } = await held((store) => ({
+  const { driver } = await driving((store) => ({
     after: (...given) => store.after(...given),
     append: (...given) => (failures-- > 0 ? Promise.reject(new Error("disk full")) : store.append(...given)),
   }));

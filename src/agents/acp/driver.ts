@@ -33,8 +33,6 @@ export interface DriverParts {
   limits: TurnLimits;
   problems: Problems;
   health: ModelHealth;
-  /** Whether it waits for another prompt once it has answered all that it was given. */
-  staysOpen: boolean;
   earlier: { conversation: string | undefined; recap(): Promise<string> };
   remember(conversation: string): void;
   /** Ends the session's access, and then its processes. */
@@ -47,11 +45,10 @@ interface Turn {
   settle(outcome: Outcome): void;
 }
 
-/** Takes one agent process through its turns, from the handshake to a recorded end. */
+/** Takes one agent process from the handshake to a recorded end, which comes when it has answered every prompt. */
 export class Driver implements DrivenAgent {
   readonly session: string;
   readonly startsAfter: number;
-  readonly staysOpen: boolean;
   readonly ended: Promise<Outcome>;
   readonly #parts: DriverParts;
   readonly #connection: ClientConnection;
@@ -59,7 +56,6 @@ export class Driver implements DrivenAgent {
   readonly #waiting: Turn[] = [];
   readonly #silence: NodeJS.Timeout;
   readonly #concluded = Promise.withResolvers<void>();
-  #wake = () => {};
   #conversation: string | undefined;
   #turn: Turn | undefined;
   #reply = "";
@@ -75,7 +71,6 @@ export class Driver implements DrivenAgent {
     this.#parts = parts;
     this.session = parts.session;
     this.startsAfter = parts.startsAfter;
-    this.staysOpen = parts.staysOpen;
     this.#silence = setTimeout(() => this.#silent(), limits.silentMinutes * 60_000);
     process.errors.setEncoding("utf8").on("data", (text: string) => {
       this.#errors = (this.#errors + text).slice(-ERRORS_KEPT);
@@ -109,10 +104,7 @@ export class Driver implements DrivenAgent {
       const message = this.#verdict ? "The agent is ending." : `${MOST_WAITING} prompts are waiting already.`;
       throw new Failure({ code: "prompt-not-taken", message, fix: "Try again in a moment." });
     }
-    return new Promise((settle) => {
-      this.#waiting.push({ text, from: "user", settle });
-      this.#wake();
-    });
+    return new Promise((settle) => this.#waiting.push({ text, from: "user", settle }));
   }
 
   nudge(text: string, evenIfDone = false): void {
@@ -128,7 +120,7 @@ export class Driver implements DrivenAgent {
     for (const { settle } of this.#waiting.splice(0)) settle({ kind: "cancelled" });
     if (this.#interruption) this.#interruption.nudge = undefined;
     else if (this.#turn) this.#interrupt(undefined);
-    else if (!this.staysOpen) this.#abort({ kind: "cancelled" });
+    else this.#abort({ kind: "cancelled" });
   }
 
   stop(problem: Problem): Promise<Outcome> {
@@ -148,7 +140,6 @@ export class Driver implements DrivenAgent {
   #conclude(outcome: Outcome): void {
     this.#verdict ??= outcome;
     this.#concluded.resolve();
-    this.#wake();
   }
 
   #abort(outcome: Outcome): void {
@@ -158,9 +149,8 @@ export class Driver implements DrivenAgent {
   }
 
   #silent(): void {
-    const idle = this.#conversation !== undefined && !this.#turn;
     // A build may be quiet for long. The limit on time covers a tool that never returns.
-    if (idle || this.#reader.toolIsRunning) this.#silence.refresh();
+    if (this.#reader.toolIsRunning) this.#silence.refresh();
     else this.fail(this.#parts.problems.hung(this.#parts.limits.silentMinutes));
   }
 
@@ -216,7 +206,7 @@ export class Driver implements DrivenAgent {
   }
 
   async #converse(): Promise<void> {
-    const { transcript, earlier, cwd, about, mode, staysOpen } = this.#parts;
+    const { transcript, earlier, cwd, about, mode } = this.#parts;
     const { sessionId, reloaded } = await openConversation(this.#connection, cwd, earlier.conversation);
     // One that no longer has the mode still works in its own.
     if (mode) await this.#connection.agent.request("session/set_mode", { sessionId, modeId: mode }).catch(() => {});
@@ -230,12 +220,7 @@ export class Driver implements DrivenAgent {
 
     while (!this.#verdict) {
       const turn = this.#waiting.shift();
-      if (!turn) {
-        await new Promise<void>((wake) => {
-          this.#wake = wake;
-        });
-        continue;
-      }
+      if (!turn) throw new Error("it was started with no prompt");
       const outcome = await this.#takeTurn(sessionId, turn, recap);
       recap = "";
       if (this.#verdict) return;
@@ -247,7 +232,7 @@ export class Driver implements DrivenAgent {
       if (nudge !== undefined && (outcome.kind === "cancelled" || (evenIfDone && outcome.kind === "completed")))
         this.#waiting.unshift({ ...turn, text: nudge, from: "nudge" });
       else turn.settle(outcome);
-      if ("problem" in outcome || (!staysOpen && this.#waiting.length === 0)) this.#conclude(outcome);
+      if ("problem" in outcome || this.#waiting.length === 0) this.#conclude(outcome);
     }
   }
 

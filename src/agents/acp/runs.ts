@@ -4,7 +4,7 @@ import type { Steered, SteeredSession, Steering } from "../../sessions/steering.
 import type { SessionRecord } from "../../store/sessions.ts";
 import type { AgentDefinition } from "../catalogue.ts";
 import type { ModelCall, ReplyListener, TrafficObserver } from "../traffic/events.ts";
-import type { DrivenAgent, DrivenAgents, StoredEvent } from "./driven.ts";
+import type { DrivenAgent, StoredEvent } from "./driven.ts";
 import type { Driver } from "./driver.ts";
 import { Facade } from "./facade.ts";
 import { ModelHealth } from "./model-health.ts";
@@ -13,13 +13,6 @@ import { problemsOf } from "./problems.ts";
 import { type EventStore, storedEvents, Transcript } from "./transcript.ts";
 
 const LONGEST_RECAP = 100_000;
-
-export interface Task {
-  /** The first prompt. */
-  prompt: string;
-  /** The agent waits for further prompts until it is stopped. Otherwise its session ends with its last turn. */
-  staysOpen?: boolean;
-}
 
 export interface RunsParts {
   store: EventStore;
@@ -35,7 +28,7 @@ async function closeTranscript(store: EventStore, { id, name }: SessionRecord, i
 }
 
 /** The agents that this node drives. */
-export class AgentRuns implements DrivenAgents, TrafficObserver {
+export class AgentRuns implements TrafficObserver {
   readonly #parts: RunsParts;
   readonly #running = new Map<string, { driver: Driver; health: ModelHealth }>();
   readonly #listeners: ((agent: DrivenAgent) => void)[] = [];
@@ -44,10 +37,12 @@ export class AgentRuns implements DrivenAgents, TrafficObserver {
     this.#parts = parts;
   }
 
+  /** Undefined unless that session is running an agent that Purser drives. */
   find(session: string): Driver | undefined {
     return this.#running.get(session)?.driver;
   }
 
+  /** Calls `listener` for each agent that starts from now on, before its first event. */
   onStart(listener: (agent: DrivenAgent) => void): void {
     this.#listeners.push(listener);
   }
@@ -60,15 +55,16 @@ export class AgentRuns implements DrivenAgents, TrafficObserver {
     this.#running.get(session)?.health.refused(problem, model);
   }
 
-  /** For a session's start. With no task the agent is only set up, for a person to use. */
-  steering(definition: AgentDefinition, plan: AgentPlan, task: Task | undefined): Steering {
+  /** For a session's start. With no prompt the agent is only set up, for a person to use. */
+  steering(definition: AgentDefinition, plan: AgentPlan, prompt: string | undefined): Steering {
+    const driven = prompt !== undefined;
     return {
       program: definition.interactive?.program,
       routed: plan.choice !== undefined,
-      defaultBudget: task && { tokens: DEFAULT_TOKEN_BUDGET },
+      defaultBudget: driven ? { tokens: DEFAULT_TOKEN_BUDGET } : undefined,
       prepare: async (session) => {
         const env = placeSettings(definition, plan, session);
-        const drive = task && (await this.#prepareDriver(definition, plan, task, session));
+        const drive = driven ? await this.#prepareDriver(definition, plan, prompt, session) : undefined;
         if (!drive) writePlan(session.folders, plan);
         return { env, drive };
       },
@@ -89,7 +85,7 @@ export class AgentRuns implements DrivenAgents, TrafficObserver {
   async #prepareDriver(
     { mode }: AgentDefinition,
     plan: AgentPlan,
-    task: Task,
+    prompt: string,
     session: SteeredSession,
   ): Promise<Steered["drive"]> {
     const { record, folders, cwd } = session;
@@ -118,13 +114,12 @@ export class AgentRuns implements DrivenAgents, TrafficObserver {
       const driver: Driver = new Driver({
         ...{ session: record.id, process, cwd, mode, transcript, startsAfter, limits, problems, health, remember },
         about: { agent, model: choice?.model ?? null, router: choice?.connection ?? null },
-        staysOpen: task.staysOpen ?? false,
         earlier: { conversation: plan.conversation, recap: () => this.#recap(record.id) },
         endSession: () => endSession(record.id),
       });
       this.#running.set(record.id, { driver, health });
       void driver.ended.then(() => this.#running.delete(record.id));
-      void driver.prompt(task.prompt);
+      void driver.prompt(prompt);
       // By then the session is among those that run.
       setImmediate(() => {
         for (const listener of this.#listeners) listener(driver);
