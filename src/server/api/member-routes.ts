@@ -19,6 +19,8 @@ const name = z
 
 const forge = z.string().max(500).optional();
 
+const role = z.enum(ROLES, `must be ${ROLES.join(" or ")}`);
+
 /** The forge that was named, or else the caller's own. */
 async function forgeOf({ accounts, principal, team }: Call, typed: string | undefined) {
   team.requireServer();
@@ -62,6 +64,34 @@ async function change({ accounts }: Call, { owner, login }: MemberRow, to: Parti
   });
 }
 
+async function memberNamed({ accounts: { store }, team }: Call, typed: string): Promise<MemberRow> {
+  team.requireServer();
+  const [row] = await store.members.where({ owner: await ownerNamed(store, typed) });
+  if (!row) throw noSuchMember(typed);
+  return row;
+}
+
+/** The member who was last seen with this login. At the forge it may be a stranger's by now. */
+async function memberKnownAs(call: Call, typed: string | undefined, wanted: string) {
+  const connection = (await forgeOf(call, typed)).connection.id;
+  const active = await call.accounts.store.members.where({ connection, state: "active" });
+  return active.find(({ login }) => login.toLowerCase() === wanted.toLowerCase());
+}
+
+/** Admits an account by name. Without a role, a member keeps theirs. */
+async function admit(call: Call, who: Pick<MemberRow, "connection" | "account" | "login">, wanted?: MemberRow["role"]) {
+  const { members } = call.accounts.store;
+  const { connection, account, login } = who;
+  const [present] = await members.where({ connection, account, state: "active" });
+  const role = wanted ?? present?.role ?? "member";
+  if (present) await change(call, present, { role });
+  await members.admit({ connection, account, login }, role);
+  await members.rename({ connection, account, login });
+  await recordChange(call.accounts, call.principal, "admit", `${login} at ${connection}, as ${role}`);
+  call.team.emit("changed");
+  return { login, role, url: call.team.requireServer() };
+}
+
 export const memberRoutes = {
   listMembers: route({
     method: "get",
@@ -97,19 +127,27 @@ export const memberRoutes = {
     ...forAdmins,
     method: "post",
     path: "/members",
-    summary: "Admit a user of the forge, or change a member's role.",
-    input: z.object({ login: name, forge, role: z.enum(ROLES, `must be ${ROLES.join(" or ")}`).optional() }),
+    summary:
+      "Admit a user of the forge. With a role, a member's login means that member, whoever has it at the forge now.",
+    input: z.object({ login: name, forge, role: role.optional() }),
     async handle(wanted, call) {
-      const { members } = call.accounts.store;
+      const known = wanted.role && (await memberKnownAs(call, wanted.forge, wanted.login));
+      if (known) return admit(call, known, wanted.role);
       const { connection, id, login } = await lookUp(call, wanted.forge, "user", wanted.login);
-      const [present] = await members.where({ connection, account: id, state: "active" });
-      const role = wanted.role ?? present?.role ?? "member";
-      if (present) await change(call, present, { role });
-      await members.admit({ connection, account: id, login }, role);
-      await members.rename({ connection, account: id, login });
-      await recordChange(call.accounts, call.principal, "admit", `${login} at ${connection}, as ${role}`);
-      call.team.emit("changed");
-      return { login, role, url: call.team.requireServer() };
+      return admit(call, { connection, account: id, login }, wanted.role);
+    },
+  }),
+
+  setRole: route({
+    ...forAdmins,
+    method: "post",
+    path: "/members/{login}/role",
+    summary: "Change the role of a member, named as the list names them. They then depend on no organisation.",
+    input: z.object({ login: z.string(), role }),
+    async handle({ login, role }, call) {
+      const row = await memberNamed(call, login);
+      if (row.state !== "active") throw noSuchMember(login);
+      return admit(call, row, role);
     },
   }),
 
@@ -120,10 +158,7 @@ export const memberRoutes = {
     summary: "Remove a member, and end their keys, sign-ins, sessions and runs. No organisation lets them back in.",
     input: z.object({ login: z.string() }),
     async handle({ login }, call) {
-      call.team.requireServer();
-      const { store } = call.accounts;
-      const [row] = await store.members.where({ owner: await ownerNamed(store, login) });
-      if (!row) throw noSuchMember(login);
+      const row = await memberNamed(call, login);
       await change(call, row, { state: "removed" });
       await recordChange(call.accounts, call.principal, "remove-member", `${row.login} at ${row.connection}`);
       await endAccess(call, row.owner);

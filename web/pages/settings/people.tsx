@@ -18,7 +18,8 @@ import { DialogButton, Item, Items, SECRET_INPUT, SettingsPage } from "./frame.t
 
 type Team = Output<"get /members">;
 
-const roleIn = (typed: string | undefined) => (typed === "admin" ? "admin" : "member");
+/** A newcomer is a member by default, and adding somebody again demotes nobody. */
+const roleIn = (typed: string | undefined) => (typed === "admin" ? "admin" : undefined);
 
 const ROLE_OPTIONS = (
   <>
@@ -116,11 +117,10 @@ export default function People() {
 
 function Member({ login, forge, role, through }: Team["members"][number]) {
   const viewer = useViewer();
-  const change = useAction("post /members", {
+  const change = useAction("post /members/{login}/role", {
     done: ({ login, role }) => `${login} is now ${role === "admin" ? "an admin" : "a member"}.`,
   });
   const remove = useAction("delete /members/{login}", { done: ({ removed }) => `Removed ${removed}.` });
-  const atForge = login.endsWith(`@${forge}`) ? login.slice(0, -forge.length - 1) : login;
   const next = role === "admin" ? "member" : "admin";
   return (
     <Item
@@ -140,7 +140,7 @@ function Member({ login, forge, role, through }: Team["members"][number]) {
             question={`Make ${login} ${next === "admin" ? "an admin" : "a member"}?`}
             confirm={`Make ${next}`}
             consequence={`An admin sees everybody's sessions and audit, lets people in and acts as the service account.${through ? ` They will stay if they leave ${through}.` : ""}`}
-            onConfirm={() => change.mutate({ login: atForge, forge, role: next })}
+            onConfirm={() => change.mutate({ login, role: next })}
           >
             {`Make ${next}`}
             <span className="unseen">: {login}</span>
