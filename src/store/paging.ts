@@ -1,4 +1,4 @@
-import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
+import { type Expression, type SelectQueryBuilder, type SqlBool, SqliteAdapter, sql } from "kysely";
 import { usageFailure } from "../platform/failure.ts";
 import type { Database } from "./schema.ts";
 
@@ -71,7 +71,7 @@ export async function pageOf<Row>(db: Database, listing: Listing<Row>, query: Pa
   const cut = (rows: Row[]) => page(rows.slice(0, limit), rows.length > limit ? rows[limit - 1] : undefined);
 
   let from = query.cursor === undefined ? undefined : parseCursor(query.cursor, Object.values(listing.key));
-  const tests = [...testsOf(listing, query.search), ...(columns[0] === listing.time ? [] : [...begun, ...over])];
+  const tests = [...testsOf(db, listing, query.search), ...(columns[0] === listing.time ? [] : [...begun, ...over])];
   if (tests.length === 0)
     return cut(
       (await between(from)
@@ -107,7 +107,7 @@ export const withItems = <Item>({ next, reached }: Page<unknown>, items: Item[])
   reached,
 });
 
-function testsOf<Row>({ filters, tests = [], text }: Listing<Row>, search = ""): Expression<unknown>[] {
+function testsOf<Row>(db: Database, { filters, tests = [], text }: Listing<Row>, search = ""): Expression<unknown>[] {
   const haystack = sql`lower(${sql.join(
     text.map((part) => sql`coalesce(${part}, '')`),
     sql` || ' ' || `,
@@ -118,9 +118,32 @@ function testsOf<Row>({ filters, tests = [], text }: Listing<Row>, search = ""):
     ...Object.entries(filters).flatMap(([name, value]) =>
       value === undefined ? [] : sql`${sql.ref(name)} = ${value}`,
     ),
-    ...words.map((word) => sql`${haystack} like lower(${`%${word.replace(/[!%_]/g, "!$&")}%`}) escape '!'`),
+    ...words.map((word) => holds(db, haystack, word)),
   ];
 }
+
+/** `lower` knows only ASCII on SQLite, and in PostgreSQL's C locale. So any other letter is looked for in each case. */
+function holds(db: Database, lowered: Expression<unknown>, word: string): Expression<unknown> {
+  const isAscii = (text: string) => /^\p{ASCII}*$/u.test(text);
+  if (isAscii(word)) return sql`${lowered} like lower(${`%${word.replace(/[!%_]/g, "!$&")}%`}) escape '!'`;
+  const spelt = (ascii: (char: string) => string, oneOf: (cases: string[]) => string) =>
+    [...word].map((char) => (isAscii(char) ? ascii(char.toLowerCase()) : oneOf(casesOf(char)))).join("");
+  if (db.getExecutor().adapter instanceof SqliteAdapter) {
+    const glob = spelt(
+      (char) => char.replace(/[*?[]/, "[$&]"),
+      (cases) => `[${cases.join("")}]`,
+    );
+    return sql`${lowered} glob ${`*${glob}*`}`;
+  }
+  const pattern = spelt(
+    (char) => char.replace(/\W/, "\\$&"),
+    (cases) => `(?:${cases.join("|")})`,
+  );
+  return sql`${lowered} ~ ${pattern}`;
+}
+
+const casesOf = (char: string) =>
+  [...new Set([char, char.toLowerCase(), char.toUpperCase()])].filter((each) => [...each].length === 1);
 
 function parseCursor(cursor: string, types: unknown[]): Position {
   const parts = types.map((type) => (type === "number" ? "(0|[1-9]\\d{0,14})" : '"[\\w-]+"'));

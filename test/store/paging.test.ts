@@ -78,6 +78,22 @@ onEachDatabase((fresh) => {
     await fc.assert(holds, { seed: 11, numRuns: 80 });
   });
 
+  test("a search ignores the case of letters beyond ASCII, and takes no character for a pattern", async () => {
+    const { audit } = await (await fresh()).open();
+    const entry = { time: 1, owner: "one", action: "push", decision: "allow", reason: "" };
+    await audit.append(["Übergröße", "ОШИБКА", "[é*?]", "éa"].map((target) => ({ ...entry, target })));
+    const found = async (search) => (await audit.page({ limit: 9, search })).items.map(({ target }) => target);
+    expect(await Promise.all(["üBERGRÖß PUSH", "ошибка", "[É*?]", "É*", "É?", "É_", "sé"].map(found))).toEqual([
+      ["Übergröße"],
+      ["ОШИБКА"],
+      ["[é*?]"],
+      ["[é*?]"],
+      [],
+      [],
+      [],
+    ]);
+  });
+
   test("a cursor that no page gave is refused", async () => {
     const { audit } = await (await fresh()).open();
     for (const text of ["", "nonsense", '[1,"a"]', "[01,2]", "[1e99,2]"]) {
