@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { automation } from "../../workflows/automations/workflow.ts";
 import type { Origin } from "../../workflows/engine/workflow.ts";
 import { answerRun } from "../delivery/waiting.ts";
 import type { Call } from "./context.ts";
@@ -86,6 +87,11 @@ export const runRoutes = {
     forSessions: false,
     remote: "member",
     input: identified.extend({ env: environment }),
-    handle: ({ id, env }, { runs, principal, network }) => runs.retry(principal.owner, id, { env, network }),
+    async handle({ id, env }, call) {
+      const { runs, principal, network } = call;
+      const { workflow } = (await runs.read(principal.owner, id, Number.POSITIVE_INFINITY)).run;
+      if (workflow !== automation.name) return runs.retry(principal.owner, id, { env, network });
+      return (await import("../automations/requests.ts")).retryRun(call, id, { env, network });
+    },
   }),
 };

@@ -31,6 +31,7 @@ import {
   type Replaced,
   requireFit,
   save,
+  stopIdlePolls,
   switchOff,
   switchOn,
   type Terms,
@@ -209,6 +210,23 @@ export async function runByHand(call: Call, name: string, typed: Typed) {
   const origin = originFor(call, { env: typed.env, network: call.network });
   if (isAdmin(call.principal)) await listenFor(call, automation, terms, origin);
   return startRun(call, edition, terms, { owner, origin });
+}
+
+/** The poll that the run's events come by may have ended since. As for a run by hand, only an admin's begins one. */
+export async function retryRun(call: Call, id: string, from: Omit<Origin, "cwd">) {
+  const { owner } = call.principal;
+  const row = await call.accounts.store.runs.find(id);
+  if (row?.owner !== owner || !isAdmin(call.principal)) return call.runs.retry(owner, id, from);
+  const occasion: Occasion = JSON.parse(row.input).value;
+  const listen = () => listenFor(call, automationIn(occasion.source), occasion, originFor(call, from));
+  await listen();
+  const run = await call.runs.retry(owner, id, from).catch(async (error: unknown) => {
+    await stopIdlePolls(call);
+    throw error;
+  });
+  // Until the run was reopened, the poll could have been taken for an idle one.
+  await listen();
+  return run;
 }
 
 /** A dry run, of a saved automation or of a file. */

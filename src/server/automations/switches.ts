@@ -54,7 +54,7 @@ export function requireFit(automation: Automation, { repository, channel, inputs
 export async function listenFor(
   { hooks, team }: Services,
   automation: Automation,
-  { repository }: Terms,
+  { repository }: Setting,
   { network }: Origin,
 ) {
   if (repository && hears(automation, "forge")) await hooks.watch({ owner: team.serviceOwner, network }, repository);
