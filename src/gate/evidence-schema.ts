@@ -28,7 +28,7 @@ const change = z.object({
   head: z.object({ path: omittable(name), branch: text, commit: z.string().regex(WHOLE_ID) }),
   base: z.object({ branch: name }),
   labels: z.array(text),
-  pendingMerge: omittable(z.enum(["queued", "auto-merge"])),
+  pendingMerge: omittable(z.enum(["queued", "auto-merge", "unknown"])),
   mergeCommit: omittable(text),
 });
 

@@ -226,6 +226,7 @@ test.each([
     "outsider-requested-changes",
   ],
   ["the comments are unreadable", { comments: unread("refused") }, "comments-unread"],
+  ["nobody can tell whether auto-merge is on", { change: { pendingMerge: "unknown" } }, "auto-merge-unread"],
   [
     "a label will make a bot merge it",
     { change: { labels: ["Ship"] }, policy: 'merge_labels = ["ship"]' },

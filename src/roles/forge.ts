@@ -40,8 +40,8 @@ export interface Change extends Numbered {
   head: { path: string | undefined; branch: string; commit: string };
   base: { branch: string };
   labels: string[];
-  /** The forge will merge it by itself: it is in a merge queue, or has auto-merge armed. */
-  pendingMerge: "queued" | "auto-merge" | undefined;
+  /** The forge will merge it by itself: it is in a merge queue, or has auto-merge armed. Only evidence says `unknown`. */
+  pendingMerge: "queued" | "auto-merge" | "unknown" | undefined;
   mergeCommit: string | undefined;
 }
 

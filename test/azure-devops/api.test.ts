@@ -520,3 +520,10 @@ describe("work items and pipelines", () => {
     expect(excessOver(grantOf(["work-items", "pipelines:read"]), child)).toEqual(["--capability pipelines"]);
   });
 });
+
+test("promise 6: labels that cannot be read give no evidence, rather than evidence of no labels", async () => {
+  const evidence = () => provider.forge(call).evidence({ path: APP, number: own.id });
+  await expect(evidence()).resolves.toMatchObject({ change: { number: own.id } });
+  onTestFinished(azure.fail(/\/labels/, { status: 403, times: Number.POSITIVE_INFINITY }));
+  await expect(evidence()).rejects.toMatchObject({ problem: expect.anything() });
+});

@@ -63,7 +63,7 @@ export async function rescueStranded({ intents, authority }: StackParts, actor: 
   const [bottom] = stack.layers;
   if (!bottom || stack.stranded === undefined) return;
   const hindrance = bottom.pendingMerge
-    ? "it is set to merge by itself"
+    ? `it ${bottom.pendingMerge === "unknown" ? "may be" : "is"} set to merge by itself`
     : actor.session && (await authority(actor.owner)) === "all" && "every write from a session needs an approval";
   if (hindrance) {
     throw new Failure({

@@ -24,6 +24,9 @@ export function judgeState({ evidence: { change, steady }, policy }: Case): Find
   if (change.pendingMerge === "auto-merge") {
     findings.push(note("auto-merge", "Auto-merge is on, so the forge may merge it whatever this verdict says."));
   }
+  if (change.pendingMerge === "unknown") {
+    findings.push(note("auto-merge-unread", "Whether auto-merge is on could not be read."));
+  }
   for (const label of change.labels.filter((name) => listsMergeLabel(policy, name))) {
     findings.push(
       note("merge-label", `It has the label "${label}", so a bot may merge it whatever this verdict says.`),

@@ -70,7 +70,8 @@ async function capture(api: AzureApi, change: Numbered): Promise<Evidence> {
   ] = await Promise.all([
     listing(readThreads(api, change)),
     listing(readIterations(api, change)),
-    listing(readLabels(api, change)),
+    // Labels that could not be read must not pass for labels that were taken off.
+    readLabels(api, change),
     listing(readPullStatuses(api, change)),
     listing(readCommitStatuses(api, path, head)),
     listing(readConfigurations(api, path, pull)),
@@ -100,7 +101,7 @@ async function capture(api: AzureApi, change: Numbered): Promise<Evidence> {
   ]);
   const methods = methodsOf(configurations.items);
   return {
-    change: changeOf(api, path, after, labels.items),
+    change: changeOf(api, path, after, labels),
     merging: { methods, route: "direct", below: [], closes, defaultBranch: branchOf(defaultRef) },
     capturedAt: at,
     steady: after.lastMergeSourceCommit.commitId === head && after.targetRefName === pull.targetRefName,

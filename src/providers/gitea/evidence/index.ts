@@ -26,7 +26,7 @@ export function createEvidenceSource(client: ForgeClient, webUrl: string): Evide
     const { head, base } = pull;
     const checksOn = (commit: string) => listing(readChecks(api, path, commit, pull.html_url));
     const timeline = readTimeline(api, numbered, head.sha, pull.review_comments ?? 0);
-    const [{ lastPush, scheduled }, checks, protection, policyFile, parents, merging, feedback] = await Promise.all([
+    const [{ lastPush, pendingMerge }, checks, protection, policyFile, parents, merging, feedback] = await Promise.all([
       timeline,
       checksOn(head.sha),
       reading(readProtection(api, path, base.ref)),
@@ -47,7 +47,7 @@ export function createEvidenceSource(client: ForgeClient, webUrl: string): Evide
     return {
       change: {
         ...changeOf(path, after),
-        pendingMerge: scheduled && after.state === "open" ? "auto-merge" : undefined,
+        pendingMerge: after.state === "open" ? pendingMerge : undefined,
       },
       merging,
       capturedAt: at,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { reading, Timestamp } from "../../../gate/gathering.ts";
 import type { Evidence } from "../../../roles/evidence.ts";
-import type { Numbered } from "../../../roles/forge.ts";
+import type { Change, Numbered } from "../../../roles/forge.ts";
 import { type RepositoryApi, resultOf } from "../../forge/api.ts";
 import { isScheduled } from "../forge/scheduled-merge.ts";
 
@@ -19,7 +19,7 @@ export async function readTimeline(
   { path, number }: Numbered,
   head: string,
   reviewComments: number,
-): Promise<{ lastPush: Evidence["lastPush"]; scheduled: boolean }> {
+): Promise<{ lastPush: Evidence["lastPush"]; pendingMerge: Change["pendingMerge"] }> {
   let latest: z.output<typeof Event> | undefined;
   const readPage = async (query: string) => {
     const events = resultOf(await api.get(path, `issues/${number}/timeline?${query}`), z.array(Event).nullable());
@@ -27,10 +27,10 @@ export async function readTimeline(
     return events;
   };
   const scheduled = await reading(isScheduled(readPage, reviewComments));
-  if ("unreadable" in scheduled) return { lastPush: null, scheduled: false };
+  if ("unreadable" in scheduled) return { lastPush: null, pendingMerge: "unknown" };
   // The body is JSON that lists the pushed commits, the new head last.
   const lastPush = latest?.body.includes(`"${head}"]`)
     ? { at: latest.created_at, by: latest.user?.login ?? null }
     : null;
-  return { lastPush, scheduled: scheduled.value };
+  return { lastPush, pendingMerge: scheduled.value ? "auto-merge" : undefined };
 }
