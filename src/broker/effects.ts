@@ -6,7 +6,7 @@ export interface Effect {
   action: string;
   /** `host/path`. Empty for a setting. */
   repository: string;
-  /** A change as `#42`, a ref, or whatever else it acts on. */
+  /** A change as its forge writes it (`#42`, `!42`), a ref, or whatever else it acts on. */
   target: string;
   base?: string;
   /** Every commit that will become a tip. */

@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from "node:crypto";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Approvals } from "../../src/broker/approvals.ts";
 import { Intents } from "../../src/broker/intents.ts";
 import { MergeDriver } from "../../src/broker/merge/driver.ts";
@@ -28,6 +28,7 @@ async function brokerOn(database, facts = {}) {
     world.facts = { ...world.facts, change: state };
   };
   const forge = {
+    capabilities: {},
     evidence: async () => readyChange(world.facts),
     change: async () => readyChange(world.facts).change,
     pulse: async () => JSON.stringify(world.facts),
@@ -76,6 +77,18 @@ async function brokerOn(database, facts = {}) {
 }
 
 const failing = (code) => ({ problem: { code } });
+
+test("a merge outside the grant is audited as its forge writes the change", async () => {
+  const audit = vi.fn();
+  const actor = {
+    connection: FORGE,
+    grant: grantOf({ repositories: [] }),
+    forge: { capabilities: { changeSign: "!" } },
+    audit,
+  };
+  await expect(new MergeRequests({}).request(actor, { change })).rejects.toThrow(Failure);
+  expect(audit.mock.calls).toMatchObject([[{ subject: "!7" }, "refuse", expect.any(String)]]);
+});
 
 onEachDatabase((fresh) => {
   test("a merge that is called off through another server is not sent, though nothing tells its own", async () => {

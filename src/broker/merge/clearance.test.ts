@@ -49,3 +49,10 @@ test("a commit message cannot pass for another field, to a reader or to an appro
   expect(imitation.text).toBe("Title: Add a widget\nCommit message: Tidy\n    Then deletes the branch topic");
   expect(hashEffect(imitation)).not.toBe(hashEffect(real));
 });
+
+test("a merge's approval writes the change as its forge does, and an issue with #", () => {
+  const { change, ...rest } = readyChange({ change: { sign: "!" } });
+  const merging = { ...rest.merging, closes: [{ path: change.path, number: 3 }] };
+  const order = orderFor({ change: { path: change.path, number: 7 } }, { ...rest, change, merging });
+  expect(effectOf("forge.test", order)).toMatchObject({ target: "!7", text: expect.stringContaining("Closes: #3") });
+});

@@ -99,7 +99,7 @@ export function effectOf(connection: string, order: Order): Effect {
   return {
     action: "merge",
     repository: `${connection}/${order.change.path}`,
-    target: `#${order.change.number}`,
+    target: refOf(order.change),
     base: order.base,
     heads: [order.head],
     method: order.method,

@@ -129,7 +129,7 @@ const mayStart = ({ whenReady }: MergeAsk, verdict: Verdict) =>
   verdict.verdict === "ready" || (whenReady === true && canBecomeReady(verdict));
 
 async function requireReach(actor: Actor, { change }: MergeAsk): Promise<void> {
-  const action = actionOn("merge", change);
+  const action = actionOn("merge", { ...change, sign: actor.forge.capabilities.changeSign });
   const reach = decideReach(actor.grant, actor.connection, action);
   if (reach.outcome !== "refuse") return;
   await actor.audit(action, "refuse", reach.refusal.message);

@@ -28,7 +28,7 @@ export async function requireLeave(parts: LeaveParts, actor: Actor, change: Chan
   const review = fresh.length > 0 ? batchFor("", head, fresh, forge.commentStyle, true) : undefined;
   const texts = [review?.text, ...(review?.inline ?? []).map(({ text }) => text), statusText(book, forge.commentStyle)];
   const effect = {
-    ...{ action: "review", repository: `${actor.connection}/${change.path}`, target: `#${change.number}` },
+    ...{ action: "review", repository: `${actor.connection}/${change.path}`, target: refOf(change) },
     ...{ base: change.base.branch, heads: [head], text: texts.filter(Boolean).join("\n\n") },
   };
   if (await parts.approvals.spend(actor, effect)) return;

@@ -1,6 +1,7 @@
 import type { Approvals, Question } from "../../broker/approvals.ts";
 import { hanging, hashEffect } from "../../broker/effects.ts";
 import { Failure } from "../../platform/failure.ts";
+import { refOf } from "../../roles/numbering.ts";
 import { nameOf, type Task } from "../../workflows/delivery/task.ts";
 import type { Plan } from "./plan.ts";
 
@@ -58,7 +59,7 @@ export function questionOf({ task, merges, byPasskey, digest }: Plan): Question 
     ...(approved.length > 0 && { heads: approved.flatMap(({ heads }) => heads ?? []) }),
     action: approved.length > 0 ? "start-run+merge" : "start-run",
     repository: `${repository.connection}/${repository.path}`,
-    target: target ? `#${target.number}` : "",
+    target: target ? refOf(target) : "",
     text: lines.flatMap((line) => (line ? hanging(line) : [])).join("\n"),
     request: digest,
   };

@@ -3,6 +3,7 @@ import { reportingTool } from "../../agents/tools/reporting.ts";
 import { counted, listed } from "../../platform/text.ts";
 import { modeCovers } from "../../policy/modes.ts";
 import { fencing, joined } from "../../review/briefs.ts";
+import { refOf } from "../../roles/numbering.ts";
 import { type Candidate, describeCandidate, findCandidates } from "../changes/candidates.ts";
 import { changeOf, type Opened, openChange } from "../changes/open.ts";
 import { reviewPushed } from "../changes/review-again.ts";
@@ -62,7 +63,7 @@ export const simplify: Work = async (run) => {
 async function isApproved(run: Delivery, { change, site }: Opened, candidates: Candidate[]): Promise<boolean> {
   if ((await run.step("authority", () => run.tools.authority())) === "off") return true;
   const effect = {
-    ...{ action: "simplify", target: `#${change.number}`, heads: [site.start] },
+    ...{ action: "simplify", target: refOf(change), heads: [site.start] },
     repository: `${run.task.repository.connection}/${change.path}`,
     text: candidates.map(describeCandidate).join("\n\n"),
   };

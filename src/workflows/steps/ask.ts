@@ -29,11 +29,17 @@ export function isFreshlyConfirmed({ task: { confirmedAt } }: Delivery): boolean
 
 /**
  * Asks for a yes to these exact effects, for this run alone. Returns the approval's id if it is given. `inPlan` is for
- * effects that the plan named in full, which its confirmation has therefore approved.
+ * effects that the plan named in full, which its confirmation has therefore approved. A question that takes a read to
+ * put is given as a function.
  */
-export async function askApproval(run: Delivery, question: Question, inPlan = false): Promise<string | undefined> {
+export async function askApproval(
+  run: Delivery,
+  asked: Question | (() => Promise<Question>),
+  inPlan = false,
+): Promise<string | undefined> {
   const id = await run.step("ask for approval", async ({ key }) => {
     const { person } = run.tools;
+    const question = typeof asked === "function" ? await asked() : asked;
     const effects = question.effects.map((effect) => ({ ...effect, request: digestOf([key, effect.request]) }));
     return person.propose({ ...question, effects }, inPlan && isFreshlyConfirmed(run) && !(await person.hasRetried()));
   });

@@ -6,6 +6,7 @@ import { Failure, sentenceOf } from "../../platform/failure.ts";
 import { ACTIONS, type ActionName } from "../../policy/actions.ts";
 import { modeCovers } from "../../policy/modes.ts";
 import type { Topic } from "../../roles/forge.ts";
+import { refOf } from "../../roles/numbering.ts";
 import type { Delivery } from "../delivery/task.ts";
 import { PassingFailure } from "../engine/failures.ts";
 import { askApproval } from "./ask.ts";
@@ -50,10 +51,10 @@ export async function showAll(
   before: Effect[],
 ): Promise<Pick<Showing, "approval"> | undefined> {
   if (!(await showsDrafts(run))) return {};
-  const approval = await askApproval(run, {
+  const approval = await askApproval(run, async () => ({
     summary,
-    effects: [...before, ...writes.map((one) => effectOf(run, one))],
-  });
+    effects: [...before, ...(await effectsOf(run, writes))],
+  }));
   return approval ? { approval } : undefined;
 }
 
@@ -82,10 +83,10 @@ export async function writeAll(run: Delivery, writes: Write[], showing: Showing 
     const batch = [one, ...rest.filter((each) => isWithinMode(run, each))];
     approval = await askApproval(
       run,
-      {
+      async () => ({
         summary: show ?? `${batch.map(({ what }) => what).join(", ")} in ${run.task.repository.path}`,
-        effects: batch.map((each) => effectOf(run, each)),
-      },
+        effects: await effectsOf(run, batch),
+      }),
       inPlan,
     );
     refused = approval === undefined;
@@ -118,13 +119,16 @@ function textOf({ input }: Write): string {
   return [lines.join("\n"), typeof text === "string" && inertText(text.trim())].filter(Boolean).join("\n\n");
 }
 
-function effectOf({ task: { repository } }: Delivery, one: Write): Effect {
-  return {
+async function effectsOf({ task: { repository }, tools }: Delivery, writes: Write[]): Promise<Effect[]> {
+  const { changeSign } = (await tools.actor()).forge.capabilities;
+  const refTo = ({ kind, number }: NonNullable<Write["on"]>) =>
+    refOf({ number, sign: kind === "change" ? changeSign : undefined });
+  return writes.map((one) => ({
     action: actionsOf(one).join(" or "),
     repository: `${repository.connection}/${repository.path}`,
-    target: one.on ? `#${one.on.number} (${one.what})` : one.what,
+    target: one.on ? `${refTo(one.on)} (${one.what})` : one.what,
     text: textOf(one),
-  };
+  }));
 }
 
 function attempt(run: Delivery, one: Write, approval: string | undefined): Promise<Written | "needs-approval"> {
