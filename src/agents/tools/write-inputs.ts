@@ -44,9 +44,12 @@ export const WRITE_TOOLS = {
   label: { actions: ["label"], input: either.extend({ names }) },
   remove_labels: { actions: ["label"], input: either.extend({ names }) },
   assign: {
-    actions: ["assign"],
+    actions: ["assign", "run-workflow"],
     input: either.extend({
-      names: z.array(name).max(10).describe("Everyone who is to be assigned. Others are removed."),
+      names: z
+        .array(name)
+        .max(10)
+        .describe("Everyone who is to be assigned. Others are removed. Only assigning a bot starts a workflow."),
     }),
   },
   set_draft: { actions: ["set-draft", "edit-change"], input: changeInput.extend({ draft: z.boolean() }) },
