@@ -9,7 +9,7 @@ export type Request = Item<"get /sessions/{name}/requests">;
 export type Streak = [Request, ...Request[]];
 
 const WITHOUT_EFFECT = new Set([
-  ...Object.entries(ACTIONS).flatMap(([name, { effect }]) => (effect.length === 0 ? name : [])),
+  ...Object.entries(ACTIONS).flatMap(([name, { hasEffect }]) => (hasEffect ? [] : name)),
   ...["connect", "resolve"],
 ]);
 
