@@ -1,26 +1,31 @@
 import { createHash } from "node:crypto";
-import { constants, createReadStream, type PathLike } from "node:fs";
 import {
-  chmod,
-  copyFile,
-  lstat,
-  mkdir,
-  readdir,
-  readFile,
-  readlink,
-  rename,
-  rm,
-  symlink,
-  writeFile,
-} from "node:fs/promises";
+  chmodSync,
+  constants,
+  copyFileSync,
+  createReadStream,
+  lstatSync,
+  mkdirSync,
+  type PathLike,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { tryGit } from "../../git/run.ts";
 import type { Environment } from "../../platform/paths.ts";
-import { ifPresent } from "../files.ts";
 import { fromRaw, onDisk, parentsOf, type RawPath } from "../names.ts";
 import { removeFiles } from "../overlay.ts";
 import { unsafeWork } from "./manifest.ts";
+
+// Only the CLI applies, with nothing else to do meanwhile, and a call through the thread pool costs several direct ones.
 
 export type Kind = "file" | "executable" | "link";
 
@@ -49,16 +54,24 @@ export function changedSide<T>(base: T, ours: T, theirs: T): T | typeof CONFLICT
   return theirs === base ? ours : CONFLICT;
 }
 
+const AS_NEW_FILE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+const LARGEST_READ_AT_ONCE = 64 * 1024;
+
+const hashBytes = (bytes: Buffer) => createHash("sha256").update(bytes).digest("hex");
+
 export async function hashFile(path: PathLike): Promise<string> {
+  if (statSync(path).size <= LARGEST_READ_AT_ONCE) return hashBytes(readFileSync(path));
   const hash = createHash("sha256");
   await pipeline(createReadStream(path), hash);
   return hash.digest("hex");
 }
 
+const entryAt = (root: string, path: RawPath) => lstatSync(onDisk(root, path), { throwIfNoEntry: false });
+
 /** The first thing on the way to `path` that is not a real folder. */
-async function blockerOf(root: string, path: RawPath): Promise<RawPath | undefined> {
+function blockerOf(root: string, path: RawPath): RawPath | undefined {
   for (const parent of parentsOf(path)) {
-    const entry = await ifPresent(lstat(onDisk(root, parent)));
+    const entry = entryAt(root, parent);
     if (!entry) return undefined;
     if (!entry.isDirectory()) return parent;
   }
@@ -66,21 +79,17 @@ async function blockerOf(root: string, path: RawPath): Promise<RawPath | undefin
 }
 
 /** The paths among `changes` that cannot be written, because a link, a file or a folder that stays is in the way. */
-export async function obstructed(root: string, changes: FileChange[]): Promise<RawPath[]> {
+export function obstructed(root: string, changes: FileChange[]): RawPath[] {
   const removed = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
-  async function goes(path: RawPath): Promise<boolean> {
+  function goes(path: RawPath): boolean {
     if (removed.has(path)) return true;
-    if (!(await lstat(onDisk(root, path))).isDirectory()) return false;
-    const names = await readdir(onDisk(root, path), "latin1");
-    return (await Promise.all(names.map((name) => goes(`${path}/${name}`)))).every(Boolean);
+    if (!entryAt(root, path)?.isDirectory()) return false;
+    return readdirSync(onDisk(root, path), "latin1").every((name) => goes(`${path}/${name}`));
   }
-  const blocked: RawPath[] = [];
-  for (const { path, before } of changes) {
-    if (before) continue;
-    const obstacle = (await blockerOf(root, path)) ?? ((await ifPresent(lstat(onDisk(root, path)))) && path);
-    if (obstacle && !(await goes(obstacle))) blocked.push(path);
-  }
-  return blocked;
+  return changes.flatMap(({ path, before }) => {
+    const obstacle = !before && (blockerOf(root, path) ?? (entryAt(root, path) && path));
+    return obstacle && !goes(obstacle) ? [path] : [];
+  });
 }
 
 /** The versions of files that an apply read or wrote, which is what makes an undo exact. */
@@ -97,28 +106,35 @@ export class Contents {
     return join(this.#folder, hash);
   }
 
-  async keepFile(path: PathLike): Promise<string> {
+  keepFile(path: PathLike): Promise<string> {
     const draft = this.pathOf(crypto.randomUUID());
-    await copyFile(path, draft, constants.COPYFILE_FICLONE);
-    const hash = await hashFile(draft);
-    await rename(draft, this.pathOf(hash));
+    copyFileSync(path, draft, AS_NEW_FILE);
+    return this.takeFile(draft);
+  }
+
+  /** Moves in a scratch file from the same disk. */
+  async takeFile(path: PathLike): Promise<string> {
+    const hash = await hashFile(path);
+    // Replacing a file makes ext4 write it out at once, so only a copy that a power cut left short is replaced.
+    if (statSync(this.pathOf(hash), { throwIfNoEntry: false })?.size === statSync(path).size) unlinkSync(path);
+    else renameSync(path, this.pathOf(hash));
     return hash;
   }
 
-  async keepBytes(bytes: Buffer): Promise<string> {
-    const hash = createHash("sha256").update(bytes).digest("hex");
+  keepBytes(bytes: Buffer): string {
+    const hash = hashBytes(bytes);
     // Not in place: an undo may need the copy that is there, and a full disk would leave half of it.
     const draft = this.pathOf(crypto.randomUUID());
-    await writeFile(draft, bytes);
-    await rename(draft, this.pathOf(hash));
+    writeFileSync(draft, bytes);
+    renameSync(draft, this.pathOf(hash));
     return hash;
   }
 
   /** What is at `path` now, without following a link. */
   async read(root: string, path: RawPath): Promise<Version | undefined> {
     const file = onDisk(root, path);
-    const entry = (await blockerOf(root, path)) ? undefined : await ifPresent(lstat(file));
-    if (entry?.isSymbolicLink()) return { kind: "link", hash: await this.keepBytes(await readlink(file, "buffer")) };
+    const entry = blockerOf(root, path) ? undefined : entryAt(root, path);
+    if (entry?.isSymbolicLink()) return { kind: "link", hash: this.keepBytes(readlinkSync(file, "buffer")) };
     if (!entry?.isFile()) return undefined;
     const kind = entry.mode & 0o100 ? "executable" : "file";
     return { kind, hash: await this.keepFile(file), permissions: entry.mode & 0o777 };
@@ -134,7 +150,7 @@ export class Contents {
     if (hash === CONFLICT) {
       const args = ["merge-file", "--stdout", ours.hash, base.hash, theirs.hash];
       const merged = await tryGit(args, { cwd: this.#folder, env: { PATH: this.#env.PATH, GIT_DIR: "/dev/null" } });
-      if (merged.ok) hash = await this.keepBytes(merged.stdout);
+      if (merged.ok) hash = this.keepBytes(merged.stdout);
     }
     return kind === CONFLICT || hash === CONFLICT ? CONFLICT : { kind, hash };
   }
@@ -145,21 +161,22 @@ export class Contents {
       root,
       changes.filter(({ after }) => !after).map(({ path }) => path),
     );
+    const ofNewFiles = ~process.umask();
     for (const { path, before, after } of changes) {
       if (!after) continue;
-      if (await blockerOf(root, path)) throw unsafeWork(`${fromRaw(path)} lies behind a link`);
+      if (blockerOf(root, path)) throw unsafeWork(`${fromRaw(path)} lies behind a link`);
       const folder = posix.dirname(path);
       const [file, draft] = [onDisk(root, path), onDisk(root, `${folder}/.purser-${crypto.randomUUID()}`)];
-      await mkdir(onDisk(root, folder), { recursive: true });
+      mkdirSync(onDisk(root, folder), { recursive: true });
       // Only empty folders can be left here: `obstructed` has looked.
-      if ((await ifPresent(lstat(file)))?.isDirectory()) await rm(file, { recursive: true });
-      if (after.kind === "link") await symlink(await readFile(this.pathOf(after.hash)), draft);
+      if (entryAt(root, path)?.isDirectory()) rmSync(file, { recursive: true });
+      if (after.kind === "link") symlinkSync(readFileSync(this.pathOf(after.hash)), draft);
       else {
-        await copyFile(this.pathOf(after.hash), draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-        const plain = (after.permissions ?? before?.permissions ?? (await lstat(draft)).mode) & 0o666;
-        await chmod(draft, after.kind === "executable" ? plain | ((plain & 0o444) >> 2) : plain);
+        copyFileSync(this.pathOf(after.hash), draft, AS_NEW_FILE);
+        const plain = (after.permissions ?? before?.permissions ?? ofNewFiles) & 0o666;
+        chmodSync(draft, after.kind === "executable" ? plain | ((plain & 0o444) >> 2) : plain);
       }
-      await rename(draft, file);
+      renameSync(draft, file);
     }
   }
 }

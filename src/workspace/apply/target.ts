@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, open, realpath, rename } from "node:fs/promises";
+import { copyFile, mkdir, mkdtemp, open, realpath, rename, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import { type GitOptions, gitText, runGit, type Setting, tryGit } from "../../git/run.ts";
@@ -146,6 +146,8 @@ export async function stagedTree(target: Target, here: Here): Promise<string | u
   return (await tryGit(["write-tree", "--missing-ok"], git)).stdout.toString().trim() || undefined;
 }
 
+const SMALLEST_KEPT_PACK = 32 * 1024;
+
 /** Moves what `wanted` needs from the quarantine into the user's repository. Fails if any of it is missing. */
 export async function admitObjects(target: Target, here: Here, wanted: string[]): Promise<void> {
   if (wanted.length === 0) return;
@@ -153,7 +155,9 @@ export async function admitObjects(target: Target, here: Here, wanted: string[])
   const input = revisionRange(wanted, Object.values(here.refs));
   const args = ["pack-objects", "-q", "--revs", "--stdout", "--missing=allow-promisor"];
   await runGit(args, { ...target.git, input, output: createWriteStream(pack) });
-  await runGit(["unpack-objects", "-q"], { ...here.git, input: createReadStream(pack) });
+  // As `git fetch` does: a few objects go in loose, and many stay a pack.
+  const command = (await stat(pack)).size < SMALLEST_KEPT_PACK ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"];
+  await runGit(command, { ...here.git, input: createReadStream(pack) });
 }
 
 export async function admitLfsObjects({ work }: Target, { checkout }: Here): Promise<void> {

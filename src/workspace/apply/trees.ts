@@ -63,7 +63,7 @@ export async function mergeTrees(
   const version = async (entry?: Entry) => {
     const kind = kindOf(entry);
     return entry && kind
-      ? { kind, hash: await contents.keepBytes(await runGit(["cat-file", "blob", idOf(entry)], git)) }
+      ? { kind, hash: contents.keepBytes(await runGit(["cat-file", "blob", idOf(entry)], git)) }
       : undefined;
   };
 

@@ -44,7 +44,7 @@ async function reverseFiles(root: string, step: Step, contents: Contents): Promi
     if (restored === CONFLICT) conflicts.push(path);
     else if (!sameVersion(current, restored)) changes.push({ path, before: current, after: restored });
   });
-  conflicts.push(...(await obstructed(root, changes)));
+  conflicts.push(...obstructed(root, changes));
   if (conflicts.length > 0) {
     const reason = `it would lose your later edits to ${listed(conflicts.sort().map(fromRaw))}`;
     throw wouldLose(reason, "Put those edits aside, for instance with `git stash`, and undo again.");

@@ -34,7 +34,7 @@ async function unpack(target: Target, contents: Contents, entries: [RawPath, Ent
     const file = onDisk(folder, path);
     const mayPoint = delivered.size > 0 && kind !== "link" && (await stat(file)).size < LARGEST_LFS_POINTER;
     const object = mayPoint && delivered.get(LFS_POINTER.exec(await readFile(file, "latin1"))?.[1] ?? "");
-    return [path, { kind, hash: await contents.keepFile(object || file) }];
+    return [path, { kind, hash: await (object ? contents.keepFile(object) : contents.takeFile(file)) }];
   });
   return new Map(versions);
 }
@@ -85,5 +85,5 @@ export async function planFiles(
     if (after === CONFLICT) conflicts.push(path);
     else if (!sameVersion(before, after)) changes.push({ path, before, after });
   });
-  return { changes, conflicts: [...conflicts, ...(await obstructed(root, changes))].sort() };
+  return { changes, conflicts: [...conflicts, ...obstructed(root, changes)].sort() };
 }
