@@ -271,12 +271,10 @@ export async function startSession(
     return { opened, host, access, process: steered?.drive?.(process) ?? process, limits, ports, writesTo, release };
   } catch (error) {
     release();
-    if (resumes)
-      await parts.control.end(id, resumes.state === "interrupted" ? "interrupted" : "ended", resumes.exitCode);
-    else {
-      await removeWorkspace(folders.root);
-      await parts.control.forget(id);
-    }
+    const tidying = resumes
+      ? parts.control.end(id, resumes.state === "interrupted" ? "interrupted" : "ended", resumes.exitCode)
+      : removeWorkspace(folders.root).then(() => parts.control.forget(id));
+    await tidying.catch((err: unknown) => parts.log.error({ err, session: name }, "a failed start was not tidied"));
     throw error;
   }
 }
