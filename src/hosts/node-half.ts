@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { constants, copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { AgentRuns } from "../agents/acp/runs.ts";
 import type { EventStore } from "../agents/acp/transcript.ts";
@@ -79,7 +79,11 @@ function copyCli(folder: string): string {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
   for (const name of readdirSync(import.meta.dirname).filter((each) => /^cli.*\.cjs$/.test(each))) {
-    copyFileSync(join(import.meta.dirname, name), join(folder, name));
+    copyFileSync(
+      join(import.meta.dirname, name),
+      join(folder, name),
+      constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE,
+    );
   }
   return folder;
 }

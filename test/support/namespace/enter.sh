@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: enter.sh FOLDER UID [--address CIDR | --keep PATH | --cover PATH]... -- COMMAND...
+# Usage: enter.sh FOLDER UID [--in-memory | --address CIDR | --keep PATH | --cover PATH]... -- COMMAND...
 # Runs as process 1 of new network, mount and process namespaces. Furnishes them, then runs COMMAND without privileges.
 set -euo pipefail
 folder=$1 uid=$2
@@ -18,6 +18,15 @@ for file in "$folder"/etc/*; do mount --bind "$file" "/etc/${file##*/}"; done
 # A kept path is held open while the folder above it is covered, and then mounted where it was.
 declare -A kept=()
 covers=()
+if [[ $1 == --in-memory ]]; then
+  for part in home tmp; do
+    exec {fd}<"$folder/$part"
+    mount -t tmpfs tmpfs "$folder/$part"
+    cp -a "/proc/self/fd/$fd/." "$folder/$part"
+    exec {fd}<&-
+  done
+  shift
+fi
 while [[ $1 != -- ]]; do
   case $1 in
     --address) ip address add "$2" dev lo ;;

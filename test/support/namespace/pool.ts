@@ -34,6 +34,8 @@ export const namespacePool: PoolRunnerInitializer = { name: "namespace", createP
 
 function createPoolWorker(options: PoolOptions): PoolWorker {
   const { stage } = options.project.getProvidedContext();
+  // Benchmarks run as users do: on the disk, and with Purser left to find its own compile cache.
+  const isBenchmark = options.project.name !== "e2e";
   const folder = makePrivateFiles();
   const npm = findOnPath("npm");
   const toolFolders = [dirname(process.execPath), ...(npm ? [dirname(npm)] : [])];
@@ -47,6 +49,7 @@ function createPoolWorker(options: PoolOptions): PoolWorker {
       ...["--pdeathsig=KILL", "unshare", ...(isRoot ? [] : ["--map-root-user"])],
       ...["--net", "--mount", "--pid", "--mount-proc", "--kill-child"],
       ...["bash", join(import.meta.dirname, "enter.sh"), folder, String(uid)],
+      ...(isBenchmark ? [] : ["--in-memory"]),
       ...Object.values(NETWORKS).flatMap((network) => ["--address", `${network}.254/24`]),
       ...visibilityArgs(needed),
       ...["--", process.execPath, ...options.execArgv],
@@ -55,8 +58,7 @@ function createPoolWorker(options: PoolOptions): PoolWorker {
       ...Object.fromEntries(Object.entries(options.env).filter(([key]) => /^(VITEST|CI$|(NO|FORCE)_COLOR$)/.test(key))),
       PATH: [...new Set([stagedPaths(stage).bin, ...PEER_PATH, ...toolFolders, ...SYSTEM_PATH])].join(":"),
       HOME: home,
-      // Benchmarks leave Purser to find its own.
-      NODE_COMPILE_CACHE: options.project.name === "e2e" ? join(stagedPaths(stage).shared, "compile-cache") : undefined,
+      NODE_COMPILE_CACHE: isBenchmark ? undefined : join(stagedPaths(stage).shared, "compile-cache"),
       PURSER_TEST_STAGE: stage,
       PURSER_TEST_PEERS: PEER_CACHE,
       PURSER_TEST_SHOTS: shots[0],
