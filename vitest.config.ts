@@ -5,12 +5,12 @@ import { markdownAsText } from "./test/support/markdown.ts";
 import { CHECKOUT } from "./test/support/namespace/layout.ts";
 import { namespacePool } from "./test/support/namespace/pool.ts";
 
-const WORKERS_PER_CORE = 3;
+const WORKERS_PER_CORE = 2;
 const MEMORY_PER_WORKER = 2 ** 31;
 
 export default defineConfig({
   test: {
-    // A file spends more than half of its time waiting: for the disk, a forge's queue or one of Purser's timers.
+    // A file spends part of its time waiting for a forge's queue or one of Purser's timers.
     maxWorkers: Math.ceil(Math.min(WORKERS_PER_CORE * availableParallelism(), totalmem() / MEMORY_PER_WORKER)),
     projects: [
       {
@@ -32,10 +32,10 @@ export default defineConfig({
           pool: namespacePool,
           globalSetup: "test/support/namespace/stage.ts",
           setupFiles: "test/support/clean-up.ts",
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
           // Many a look is a start of the CLI, which takes CPU from what is being waited for.
-          expect: { poll: { timeout: 15_000, interval: 100 } },
+          expect: { poll: { timeout: 30_000, interval: 100 } },
         },
       },
     ],

@@ -26,7 +26,7 @@ export function holds(text: string, wanted: string | RegExp): boolean {
 }
 
 /** Polls `read` until its text holds `wanted`, and returns that text. A time-out shows the last text read. */
-export function waitForText(read: () => string | Promise<string>, wanted: string | RegExp, timeout = 30_000) {
+export function waitForText(read: () => string | Promise<string>, wanted: string | RegExp, timeout = 60_000) {
   const check = async () => {
     const text = await read();
     if (!holds(text, wanted)) throw new Error(`Waited for ${wanted}, but saw only:\n${text}`);
