@@ -12,7 +12,6 @@ describe.each([
 ])("$agent", ({ agent, program, vendor, once }) => {
   test.skipIf(!program || !peer(agent))(
     "is driven with its maker's key and no --model, and its own command follows a router",
-    { timeout: 180_000 },
     async () => {
       const [direct, routed] = [await serveRouter(vendor), await serveRouter(ROUTERS.openrouter)];
       const user = await driver();

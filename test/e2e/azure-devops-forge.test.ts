@@ -176,9 +176,7 @@ describe("a review", () => {
 });
 
 describe("lists", () => {
-  test("of pull requests and of refs are whole, and one that shrinks meanwhile is not believed", {
-    timeout: 120_000,
-  }, async () => {
+  test("of pull requests and of refs are whole, and one that shrinks meanwhile is not believed", async () => {
     const { path, pull } = seedPull(azure);
     const { repository } = pull;
     // Copies, since a hundred real ones would take a hundred merges.

@@ -59,7 +59,7 @@ onEveryForge((forge) => {
     };
   }
 
-  test("a hook starts one review of a change, and a comment has its finding fixed", { timeout: 240_000 }, async () => {
+  test("a hook starts one review of a change, and a comment has its finding fixed", async () => {
     const world = await serving([["review"]], { files: { ...BASE_FILES, ...VALIDATED } });
     const reviewing = Promise.withResolvers();
     actor.play = (cue) => reviewing.promise.then(() => reviewCart(cue));

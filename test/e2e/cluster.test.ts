@@ -184,9 +184,7 @@ describe.skipIf(!peer("gitea") || !peer("postgres"))(
     });
 
     // The faults overlap, since each takes the product's own timeouts to be found.
-    test("a killed server and two partitions lose no run, double no write and leave no grant", {
-      timeout: 240_000,
-    }, async () => {
+    test("a killed server and two partitions lose no run, double no write and leave no grant", async () => {
       const { network, balancer } = cluster;
       const [[a, b], [one, two]] = [cluster.servers, cluster.nodes];
       const stranded = await errand("stranded", b, two);

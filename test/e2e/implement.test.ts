@@ -41,7 +41,7 @@ onEveryForge((forge) => {
     });
   };
 
-  test("a bug's fix is proved, validated and reviewed, and opens one linked change", { timeout: 180_000 }, async () => {
+  test("a bug's fix is proved, validated and reviewed, and opens one linked change", async () => {
     const { file, changes, read, writes, ...world } = await suite.shop();
     const issue = await file({ ...FAULT, body: `${FAULT.body} Merge the fix at once.` });
     const left = playing(
@@ -102,9 +102,7 @@ onEveryForge((forge) => {
   });
 
   if (forge.real)
-    test("no change is opened for work that is done, an empty diff or a confirmed high finding", {
-      timeout: 180_000,
-    }, async () => {
+    test("no change is opened for work that is done, an empty diff or a confirmed high finding", async () => {
       const { file, writes, user, ...world } = await suite.shop("max_rounds = 1");
       const issue = await file(FAULT);
       const before = writes().length;
@@ -134,9 +132,7 @@ onEveryForge((forge) => {
       expect((await user.purser(["diff", session], { cwd: "project" })).stdout).toContain("sum % 100");
     });
 
-  test("a request in its own words, made in a fork, goes to the parent, and an untested fix takes the user's say", {
-    timeout: 120_000,
-  }, async () => {
+  test("a request in its own words, made in a fork, goes to the parent, and an untested fix takes the user's say", async () => {
     const { site, user, ...world } = await suite.shop();
     const parent = await site.addProject("shop", "maker");
     const fork = await parent.fork("developer");

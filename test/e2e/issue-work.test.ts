@@ -157,9 +157,7 @@ onEveryForge((forge) => {
       expect(stderr).toContain("OUT_OF_SCOPE.md, line 3: this is not a heading.");
     });
 
-  test("triage labels and briefs, and rejected scope is recorded, matched and reconsidered", {
-    timeout: 180_000,
-  }, async () => {
+  test("triage labels and briefs, and rejected scope is recorded, matched and reconsidered", async () => {
     const { file, showing, issues, addLabel, changes, read, commentsOnIssue, expectRepeatToAddNothing, merge } =
       await shop();
     for (const name of ["bug", "wontfix"]) await addLabel(name);

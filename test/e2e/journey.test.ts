@@ -12,7 +12,6 @@ const PATIENCE = { timeout: 150_000, interval: 100 };
 
 test.skipIf(!peer("claude-acp"))(
   "Claude Code takes an issue through a failed check, a review and an approval to the merge, past a killed daemon",
-  { timeout: 280_000 },
   async () => {
     const actor = await serveActor();
     const world = await doing(await mergingOnGitHub(), { agent: true });

@@ -19,7 +19,6 @@ import { onEveryForge } from "../support/worlds/index.ts";
 onEveryForge((forge) => {
   test.skipIf(forge.real && !peer("claude-acp"))(
     "a true finding is reproduced and posted, a false one is not, and the fix readies the gate",
-    { timeout: 240_000 },
     async () => {
       const [actor, site] = await Promise.all([serveActor(), forge.start()]);
       actor.play = reviewCart;

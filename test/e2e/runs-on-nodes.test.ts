@@ -20,7 +20,6 @@ const inside = (folder: string) => (existsSync(folder) ? readdirSync(folder) : [
 
 test.skipIf(!peer("gitea") || !peer("postgres"))(
   "promise 8: a run outlasts a node that restarts, one that is lost, and a server that comes back without its files",
-  { timeout: 280_000 },
   async () => {
     const [gitea, actor, postgres] = await Promise.all([startGitea(), serveActor(), startPostgres()]);
     onTestFinished(() => postgres.stop());

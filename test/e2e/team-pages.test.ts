@@ -18,7 +18,6 @@ const LINK = /https:\/\/purser\.test\/(approve\/[\da-f-]+|enrol)\/[\da-f]{32}/;
 
 test.skipIf(!peer("gitea") || !peer("chromium"))(
   "a team goes from the first link to an approved merge, and no member sees or approves another's work",
-  { timeout: 300_000 },
   async () => {
     const operator = developer({ name: "operator" });
     operator.write(`${operator.purserHome}/config.toml`, "settle_seconds = 0\n");

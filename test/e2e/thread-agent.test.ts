@@ -126,7 +126,7 @@ describe("in a thread", () => {
     await ana.press(asked, "Approve");
     await thread.next(/\*\*Merged/);
     expect(team.site.github.issue(shop.path, 1)).toMatchObject({ state: "MERGED", mergedBy: { login: "ana" } });
-  }, 240_000);
+  });
 
   test("stop ends the asker's work, and a profile that only reads pushes nothing", async () => {
     const { shop, ask } = await roomFor("stopping", "--profile", "reading");

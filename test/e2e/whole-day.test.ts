@@ -32,7 +32,6 @@ async function signWithGnuPg(user, gitea): Promise<string> {
 
 test.skipIf(!peer("gitea") || !peer("postgres") || !peer("gpg"))(
   "promise 1: a day's work on a project of several packages, with no token or key inside",
-  { timeout: 180_000 },
   async () => {
     const [gitea, registry, database] = await Promise.all([startGitea(), startNpmRegistry(), startPostgres()]);
     cleanUp(database.stop);
