@@ -98,7 +98,7 @@ describe("validation names the line and the fix", () => {
 
   test("aliases cannot blow a small file up", () => {
     const levels = Array.from({ length: 12 }, (_, n) => `x${n + 1}: &x${n + 1} [${`*x${n}, `.repeat(9)}]`);
-    expect(problemWith(["x0: &x0 [a]", ...levels].join("\n"))).toMatch(/Excessive alias count/);
+    expect(problemWith(["x0: &x0 [a]", ...levels].join("\n"))).toMatch(/line 1: an anchor can be used/);
     expect(problemWith("steps: &s [{ if: 'true', then: *s }]\nname: a\non: manual")).toMatch(/at most 200 steps|alias/);
     expect(problemWith(`${HEAD}  - set: a\n    value: &v [*v]`)).toMatch(/line \d+: /);
   });

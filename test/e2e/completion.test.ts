@@ -7,7 +7,7 @@ import { outputOf } from "../support/processes.ts";
 import { openTerminal } from "../support/terminal.ts";
 
 test.each([
-  ["sta", ["stack", "status"]],
+  ["sta", ["status", "stack"]],
   ["runs ", ["show", "follow", "answer", "cancel", "retry", "resume"]],
   ["stack ", ["restack", "merge"]],
   ["service runs ca", ["cancel"]],

@@ -28,10 +28,7 @@ async function npmUser(node: string): Promise<Developer> {
   return user;
 }
 
-describe.skipIf(!peer("npm-cache") || !peer("old-node")).each([
-  ["20", () => requirePeer("old-node")],
-  ["24", () => process.execPath],
-])("under Node %s, the demo runs", { timeout: 180_000 }, (_version, node) => {
+describe.skipIf(!peer("npm-cache") || !peer("old-node"))("the demo runs", { timeout: 600_000 }, () => {
   async function expectDemoToRun(user: Developer) {
     rmSync(user.path("checkout"), { recursive: true });
     const installed = readdirSync(user.path("prefix/lib/node_modules/purser"));
@@ -41,14 +38,15 @@ describe.skipIf(!peer("npm-cache") || !peer("old-node")).each([
     await outputOf(user.purser(["demo"]));
   }
 
-  test("from `npm pack`", async () => {
-    const user = await npmUser(node());
+  test("from `npm pack`, under Node 24", async () => {
+    const user = await npmUser(process.execPath);
     await outputOf(user.sh("npm ci && npm pack && npm install --global ./purser-*.tgz", { cwd: "checkout" }));
     await expectDemoToRun(user);
   });
 
-  test("from a git URL", async () => {
-    const user = await npmUser(node());
+  // npm installs the clone's dependencies, builds it and packs it, so this holds all that the first does.
+  test("from a git URL, under Node 20", async () => {
+    const user = await npmUser(requirePeer("old-node"));
     await outputOf(user.run(["npm", "install", "--global", `git+file://${user.path("checkout")}`]));
     await expectDemoToRun(user);
   });

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { underAuthority } from "../../src/policy/authority.ts";
-import { matchesBranch } from "../../src/policy/branches.ts";
+import { branchMatcher } from "../../src/policy/branches.ts";
 import { decideWrite } from "../../src/policy/decide.ts";
 import {
   APP,
@@ -147,7 +147,7 @@ describe("the branch rule", () => {
         const claims = [
           action.update.change === "create",
           known.created.includes(branch),
-          grant.branches.some((glob) => matchesBranch(glob, branch)),
+          branchMatcher(grant.branches)(branch),
           branch === grant.workbench?.branch && action.resource.path === APP.path && known.startStanding === "free",
         ];
         expect(claims).toContain(true);
@@ -167,7 +167,7 @@ describe("the branch rule", () => {
     ["{a,main}*", "main", false],
     ["!fix*", "main", false],
   ])("--branch %s matches %s: %s", (glob, branch, matches) => {
-    expect(matchesBranch(glob, branch)).toBe(matches);
+    expect(branchMatcher([glob])(branch)).toBe(matches);
   });
 });
 

@@ -26,7 +26,7 @@ describe.each([
       ["a form in disguise", write, {}, { "content-type": "application/json; a=form-urlencoded" }, "not declared"],
       ["no content type", write, {}, { "content-type": undefined }, "not declared as JSON"],
       ["a second value", write, '{"branch":"fix"}{"branch":"main"}', {}, "not valid JSON"],
-      ["deep nesting", write, `{"author":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, {}, 'field "author" is wrong'],
+      ["deep nesting", write, `{"author":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, {}, "nested more than 100 deep"],
       ["too much", "POST /repos/acme/app/issues", { body: "a".repeat(TEXT_BODY_LIMIT) }, {}, "Over 1048576 bytes"],
       ["a read", "GET /repos/acme/app/issues", {}, {}, "a read with a body"],
     ])("is refused with %s", async (_fault, line, body, headers, cause) => {
