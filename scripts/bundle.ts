@@ -53,8 +53,10 @@ interface Output {
 const requireBuiltins: Plugin = {
   name: "require-builtins",
   setup(on) {
+    // The Node that builds may be older than the one that runs, and not know every module.
+    const isNodes = (path: string) => path.startsWith("node:") || isBuiltin(path);
     on.onResolve({ filter: /^(node:)?[a-z_/\d]+$/ }, ({ path, kind }) =>
-      isBuiltin(path) && kind !== "require-call" ? { path, namespace: "builtin" } : undefined,
+      isNodes(path) && kind !== "require-call" ? { path, namespace: "builtin" } : undefined,
     );
     on.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
       contents: `module.exports = require(${JSON.stringify(path)});`,
