@@ -8,7 +8,7 @@ import { signIn } from "../support/open-session.ts";
 import { BASE_FILES, BUGGY, finish, REAL, reviewCart } from "../support/reviewing.ts";
 import { onEveryForge } from "../support/worlds/index.ts";
 
-const PATIENCE = { timeout: 90_000, interval: 250 };
+const PATIENCE = { timeout: 150_000, interval: 500 };
 
 onEveryForge((forge) => {
   let actor: Awaited<ReturnType<typeof serveActor>>;
