@@ -1,4 +1,15 @@
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { expect, test } from "vitest";
 import { CONFINEMENT } from "../../src/sandbox/system-mounts.ts";
 import { type Developer, developer } from "../support/developer.ts";
@@ -187,6 +198,22 @@ test("compiled code is kept in PURSER_HOME, which is never made for that alone",
   expect(existsSync(user.purserHome)).toBe(false);
   await outputOf(user.sh("purser daemon start && purser daemon stop"));
   expect(readdirSync(`${user.purserHome}/compile-cache`)).not.toEqual([]);
+});
+
+test("the daemon's compiled code is used again, and made anew once it is damaged", async () => {
+  const user = developer({ env: { NODE_COMPILE_CACHE: undefined } });
+  mkdirSync(user.purserHome);
+  const restart = () => outputOf(user.sh("purser daemon start && purser sessions && purser daemon stop"));
+  await restart();
+  const [cache] = globSync(`${user.purserHome}/compile-cache/**/*.warm`);
+  const { ino } = statSync(cache);
+  await restart();
+  expect(statSync(cache).ino).toBe(ino);
+
+  const damaged = readFileSync(cache).fill(0xff, 1000, 1_000_000);
+  writeFileSync(cache, damaged);
+  await restart();
+  expect(readFileSync(cache).equals(damaged)).toBe(false);
 });
 
 test("without PURSER_HOME, data follows the XDG folders and is not in a session", async () => {

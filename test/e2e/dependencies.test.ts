@@ -163,7 +163,8 @@ test("prune removes a cache that is old, or any when asked to, and never that of
   const user = developer();
   await user.repository("project");
   const prune = (...flags) => outputOf(user.purser(["prune", ...flags]));
-  const fill = "mkdir -p /run/purser-cache/go && echo code >/run/purser-cache/go/module && chmod a-w /run/purser-cache/go";
+  const fill =
+    "mkdir -p /run/purser-cache/go && echo code >/run/purser-cache/go/module && chmod a-w /run/purser-cache/go";
   const cached = () => outputOf(inSession(user, "ls /run/purser-cache"));
   const session = await openSession(user);
   await session.ok(fill);

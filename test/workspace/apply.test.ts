@@ -18,6 +18,7 @@ test.each([
   ],
   ["an amended commit", "echo x >b; git commit -qa --amend -m amended"],
   ["files, folders and links swapped", "rm a b; mkdir a; echo x >a/x; ln -s a b; git add b"],
+  ["enough to stay a pack", "for n in $(seq 40); do head -c 2000 /dev/urandom >$n; done; git add .; git commit -qm x"],
   ["odd names", `for n in ' s' -x 'n\nl' é "$(printf '\\377')"; do echo 1 >"./$n"; done; git add .`],
 ])("apply brings back %s, is safe to repeat, and can be undone", async (_work, script) => {
   const { host, start, fingerprint } = world(`${REPOSITORY}; echo mine >mine; echo mine >>a; chmod 600 b`);
@@ -36,6 +37,15 @@ test.each([
   await expect(session.undo()).rejects.toMatchObject(failure("nothing-to-undo"));
   await session.apply();
   expect(host(VIEW)).toBe(await session.run(VIEW));
+});
+
+test("a new file takes no permissions from a file of the user's that has the same content", async () => {
+  const { host, start } = world(`${REPOSITORY}; chmod 666 b`);
+  const session = await start();
+  await session.run("cp b twin; echo other >other; echo x >b");
+  await session.apply();
+  const [twin, other, b] = host("stat -c %a twin other b").split("\n");
+  expect([twin, b]).toEqual([other, "666"]);
 });
 
 describe("newer work is never overwritten", () => {
