@@ -5,6 +5,7 @@ import { decideRequest, decideWrite, type WriteFacts } from "../policy/decide.ts
 import { type Repository, sameRepository } from "../policy/grant.ts";
 import type { Decision } from "../policy/refusal.ts";
 import type { Change, Forge } from "../roles/forge.ts";
+import { refOf } from "../roles/numbering.ts";
 import type { ForgeClient, RepositoryHost } from "../roles/provider.ts";
 import type { BranchStore } from "../store/branches.ts";
 import type { SessionRecord } from "../store/sessions.ts";
@@ -92,10 +93,14 @@ export class WriteJudge {
     ]);
     const isArmed = async (change: Change) =>
       change.pendingMerge !== undefined || holdsMergeLabel(forge, change.path, change.base.branch, change.labels);
+    const named = (change: Change) => ({ number: change.number, name: refOf(change) });
     const armed = await Promise.all(
-      [...here, ...inParent].map(async (change) => ((await isArmed(change)) ? [change.number] : [])),
+      [...here, ...inParent].map(async (change) => ((await isArmed(change)) ? [named(change)] : [])),
     );
-    return { armed: armed.flat(), incoming: incoming.map(({ number, head }) => ({ number, head: head.commit })) };
+    return {
+      armed: armed.flat(),
+      incoming: incoming.map((change) => ({ ...named(change), head: change.head.commit })),
+    };
   }
 
   async #couldPublishPrivate(target: Repository): Promise<boolean> {

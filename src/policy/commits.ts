@@ -5,12 +5,18 @@ import { branchOf } from "./branches.ts";
 import type { Grant } from "./grant.ts";
 import { ask, type Decision, needsApproval, refuse } from "./refusal.ts";
 
+interface NamedChange {
+  number: number;
+  /** As its forge writes it, such as `#7` or `!7`. */
+  name: string;
+}
+
 /** The open changes that a branch takes part in. */
 export interface BranchChanges {
   /** Those that it heads and that would merge by themselves: queued, armed, or labelled for a merge bot. */
-  armed: number[];
+  armed: NamedChange[];
   /** Those that it is the base of. */
-  incoming: { number: number; head: string }[];
+  incoming: (NamedChange & { head: string })[];
 }
 
 export const NO_CHANGES: BranchChanges = { armed: [], incoming: [] };
@@ -44,12 +50,13 @@ function mergesUngated(
   { armed, incoming }: BranchChanges,
 ): Decision[] {
   if (change === "delete") return [];
-  if (armed.length > 0) {
+  const [first] = armed;
+  if (first) {
     return [
       refuse({
         code: "would-merge",
-        message: `#${armed[0]} is set to merge by itself, so this push would be merged with no verdict and no approval.`,
-        fix: `Take it out of the queue, turn auto-merge off or remove its merge label. Then push, and use purser merge ${armed[0]}.`,
+        message: `${first.name} is set to merge by itself, so this push would be merged with no verdict and no approval.`,
+        fix: `Take it out of the queue, turn auto-merge off or remove its merge label. Then push, and use purser merge ${first.number}.`,
       }),
     ];
   }
@@ -59,7 +66,7 @@ function mergesUngated(
   return [
     refuse({
       code: "would-merge",
-      message: `This push ${findings?.gained ? "would" : "may"} merge #${merged.number} with no verdict and no approval.`,
+      message: `This push ${findings?.gained ? "would" : "may"} merge ${merged.name} with no verdict and no approval.`,
       fix: `Use purser merge ${merged.number}.`,
     }),
   ];

@@ -90,7 +90,7 @@ describe("the branch rule", () => {
       "the head of an armed change",
       named("fix"),
       push("fix"),
-      { changes: { armed: [7], incoming: [] } },
+      { changes: { armed: [{ number: 7 }], incoming: [] } },
       "refuse would-merge",
     ],
     ["a base, taking in a change's head", {}, push("fix", "update", showing({})), under("b"), "refuse would-merge"],
@@ -105,6 +105,15 @@ describe("the branch rule", () => {
     ["a base that the user named", named("fix"), push("fix", "update", showing({})), under("b"), "allow"],
   ])("%s", (_what, grant, action, known, expected) => {
     expect(outcomeOf(decideWrite(grantOf(grant), FORGE, action, factsOf(known)))).toBe(expected);
+  });
+
+  test("a push that would merge names the change as its forge does, and the command by its number", () => {
+    const changes = { armed: [{ number: 7, name: "!7" }], incoming: [] };
+    const { refusal } = decideWrite(grantOf(named("fix")), FORGE, push("fix"), factsOf({ changes }));
+    expect([refusal.message, refusal.fix]).toEqual([
+      expect.stringMatching(/^!7 /),
+      expect.stringMatching(/ merge 7\.$/),
+    ]);
   });
 
   test("promise 5: nothing but its exact name opens the default branch", async () => {
