@@ -18,7 +18,8 @@ test("promise 8: a full disk is named as such, loses no work, and can be cleared
   await outputOf(user.sh("git init -q && echo one > a && git add a && git commit -qm Start", { cwd: "project" }));
   await outputOf(inSession(user, "head -c 1M /dev/zero > junk", { flags: ["--name", "junk"] }));
   const session = await openSession(user);
-  await session.ok("echo two >> a && head -c 400K /dev/zero > large");
+  // A file with holes takes no room here, so the session is not stopped for filling the disk. Applied, it takes its size.
+  await session.ok("echo two >> a && truncate -s 400K large");
 
   data.fill();
   await session.fails("curl https://example.com");

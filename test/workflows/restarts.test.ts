@@ -197,6 +197,7 @@ onEachDatabase((fresh) => {
     onTestFinished(() => void vi.useRealTimers());
 
     await reaches(await start(), "done");
+    await eventually(() => expect(runs.busy).toBeLessThan(2));
     await reaches(id, "running");
     expect([runs.busy, await story(id)]).toEqual([1, []]);
   });
