@@ -52,9 +52,11 @@ export class Bench {
       // Otherwise a line that starts with `#` would be cut from the message of a commit that had a conflict.
       ["core.commentChar", "auto"],
       ["core.sparseCheckout", "true"],
+      ["core.sparseCheckoutCone", "true"],
+      ["index.sparse", "true"],
     ]);
-    // Git merges in memory, and reads only these from the disk. The rest are written when there is a conflict.
-    writeSmallFiles(join(git.cwd, ".git"), { "info/sparse-checkout": ".gitattributes\n" });
+    // Files are written as they are stored. One that was committed with the wrong line endings would pass for an edit.
+    writeSmallFiles(join(git.cwd, ".git"), { "info/attributes": "* -text -ident -working-tree-encoding\n" });
     // Creating the clone's own cache would turn rerere on there.
     const theirs = join(clone.checkout.commonDir, "rr-cache");
     const cache = existsSync(theirs) ? theirs : join(clone.folder, "rr-cache");
@@ -82,6 +84,7 @@ export class Bench {
     await writeFile(picks, commits.map(({ id }) => `pick ${id}\n`).join(""));
     await runGit(["update-ref", `refs/heads/${name}`, rebase.head], git);
     const editing = { ...git, env: { ...git.env, GIT_SEQUENCE_EDITOR: `cp ${shellQuote(picks)}` } };
+    if (this.#isSparse) await this.#narrowTo(rebase);
     await runGit(["checkout", "--quiet", name], git);
     const replay = () => tryGit([...REBASE, rebase.onto], editing);
     let exit = await replay();
@@ -103,6 +106,21 @@ export class Bench {
     const result = await gitText(["rev-parse", "HEAD"], git);
     if (!this.#dryRun) await this.#keep(name, result, rebase.onto, git);
     return result;
+  }
+
+  /**
+   * Git merges in memory, and reads only attributes from the disk, so only the folders that have some are checked out.
+   * That keeps the index small, which git writes for every commit. The rest are written when there is a conflict.
+   */
+  async #narrowTo({ onto, commits }: Rebase): Promise<void> {
+    const picked = { ...this.git, input: commits.map(({ id }) => `${id}\n`).join("") };
+    const paths = await Promise.all([
+      linesOf(["ls-tree", "-r", "--name-only", onto], this.git),
+      linesOf(["diff-tree", "--stdin", "-r", "--root", "--name-only", "--no-commit-id"], picked),
+    ]);
+    // Git takes each for a folder, and so checks out the files beside it.
+    const attributes = paths.flat().filter((path) => /\/\.gitattributes"?$/.test(path));
+    await runGit(["sparse-checkout", "set", "--stdin"], { ...this.git, input: attributes.join("\n") });
   }
 
   /** A rebase leaves merge commits out, which is harmless only if they made no edits. */
