@@ -78,7 +78,6 @@ async function* featuresOf(size: Size, world: Awaited<ReturnType<typeof worldOf>
   yield cli("sessions");
   yield cli("shell work -- true");
   yield once(cli("cp work:packages/1 ../copied"));
-  yield once(cli("path work"));
   yield elsewhere(
     "`purser run` of a command that prints a long log",
     `--name loud -- sh -c 'touch new; seq ${size.lines}'`,
@@ -127,6 +126,9 @@ async function* featuresOf(size: Size, world: Awaited<ReturnType<typeof worldOf>
   await host.run("git switch -q topic");
   yield cli("review --plan", "git diff main...");
   yield once(cli("backup ../backup"));
+  // Its hard links make git read every file again, which would count against whatever came after it.
+  yield once(cli("path work"));
+  yield once(cli("diff work", undefined, ", after that"));
   yield once(cli("rm --force work", "git worktree remove --force ../other"));
   yield once(cli("merge 1 --yes --settle 0", `gh pr merge ${size.open} --merge`));
 }
