@@ -31,7 +31,9 @@ function restacking({ shared, layer, trunk }) {
   const descent = { number: 1, head, onto: commit(trunk), lower: [] };
   async function restack() {
     const bench = await Bench.open(await openClone({ cwd, env }), false);
-    const { kept } = await sortCommits(descent, bench.git);
+    const { kept } = await sortCommits(descent, bench.history);
+    // As for a layer below, on another base.
+    await bench.rebase({ ...descent, number: 0, onto: fork, commits: kept.slice(-1) });
     return bench.rebase({ ...descent, commits: kept }).finally(() => bench.close());
   }
   return { restack, sh, parked: join(cwd, ".git/purser/conflict-1") };
@@ -41,16 +43,18 @@ const lines = (first, last) => `${first}\n2\n3\n4\n${last}\n`;
 
 test.each([
   ["no", {}],
+  ["long-standing", { shared: true }],
   ["the trunk's", { trunk: true }],
   ["an earlier commit's", { layer: true }],
 ])("edits in a folder are merged by %s attributes there", async (_whose, has) => {
   const [file, attributes] = ["deep/[é] */lock", { "deep/[é] */.gitattributes": "lock -merge\n" }];
   const { restack, sh } = restacking({
-    shared: [{ [file]: lines(1, 5), "aside/kept": "kept\n" }],
+    shared: [{ [file]: lines(1, 5), "aside/kept": "kept\n", ...(has.shared && attributes) }],
     layer: [...(has.layer ? [attributes] : []), { [file]: lines("layer", 5) }],
     trunk: [{ [file]: lines(1, "trunk"), ...(has.trunk && attributes) }],
   });
-  if (has.trunk || has.layer) return expect(restack()).rejects.toMatchObject({ problem: { code: "restack-conflict" } });
+  if (Object.keys(has).length > 0)
+    return expect(restack()).rejects.toMatchObject({ problem: { code: "restack-conflict" } });
   const result = await restack();
   expect(sh(`git show '${result}:${file}' ${result}:aside/kept`)).toBe(`${lines("layer", "trunk")}kept`);
 });

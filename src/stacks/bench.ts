@@ -36,12 +36,17 @@ const isRebasing = ({ cwd }: GitOptions) => existsSync(join(cwd, ".git/rebase-me
 export class Bench {
   readonly #clone: Clone;
   readonly #dryRun: boolean;
-  readonly git: GitOptions;
+  readonly #git: GitOptions;
+  /** For reading commits. It has no index, since git would expand a sparse one for each diff. */
+  readonly history: GitOptions;
+  readonly #attributeFiles: string[] = [];
+  #lastOnto: string | undefined;
   #isSparse = true;
 
   private constructor(clone: Clone, git: GitOptions, dryRun: boolean) {
     this.#clone = clone;
-    this.git = git;
+    this.#git = git;
+    this.history = { ...git, env: { ...git.env, GIT_INDEX_FILE: join(git.cwd, ".git/no-index") } };
     this.#dryRun = dryRun;
   }
 
@@ -66,12 +71,12 @@ export class Bench {
   }
 
   close(): Promise<void> {
-    return removeFolder(this.git.cwd);
+    return removeFolder(this.#git.cwd);
   }
 
   /** Resolves to the new head. A conflict that rerere cannot resolve is left for the user, in a folder of its own. */
   async rebase(rebase: Rebase): Promise<string> {
-    const { git } = this;
+    const git = this.#git;
     const name = nameOf(rebase);
     await this.#collect(rebase);
     const known = await commitAt(`${RESULTS}/${name}`, this.#clone.git);
@@ -113,20 +118,25 @@ export class Bench {
    * That keeps the index small, which git writes for every commit. The rest are written when there is a conflict.
    */
   async #narrowTo({ onto, commits }: Rebase): Promise<void> {
-    const picked = { ...this.git, input: commits.map(({ id }) => `${id}\n`).join("") };
+    const { history } = this;
+    const picked = { ...history, input: commits.map(({ id }) => `${id}\n`).join("") };
+    const listing = this.#lastOnto
+      ? ["diff-tree", "-r", "--name-only", this.#lastOnto]
+      : ["ls-tree", "-r", "--name-only"];
     const paths = await Promise.all([
-      linesOf(["ls-tree", "-r", "--name-only", onto], this.git),
+      linesOf([...listing, onto], history),
       linesOf(["diff-tree", "--stdin", "-r", "--root", "--name-only", "--no-commit-id"], picked),
     ]);
+    this.#lastOnto = onto;
+    this.#attributeFiles.push(...paths.flat().filter((path) => /\/\.gitattributes"?$/.test(path)));
     // Git takes each for a folder, and so checks out the files beside it.
-    const attributes = paths.flat().filter((path) => /\/\.gitattributes"?$/.test(path));
-    await runGit(["sparse-checkout", "set", "--stdin"], { ...this.git, input: attributes.join("\n") });
+    await runGit(["sparse-checkout", "set", "--stdin"], { ...this.#git, input: this.#attributeFiles.join("\n") });
   }
 
   /** A rebase leaves merge commits out, which is harmless only if they made no edits. */
   async #requirePlainMerges(rebase: Rebase): Promise<void> {
     for (const { id } of rebase.commits.filter(({ isMerge }) => isMerge)) {
-      if ((await gitText(["diff-tree", "--cc", "--no-commit-id", id], this.git)).trim() === "") continue;
+      if ((await gitText(["diff-tree", "--cc", "--no-commit-id", id], this.history)).trim() === "") continue;
       throw new Failure({
         code: "restack-by-hand",
         message: `The merge commit ${shortId(id)} on ${refOf(rebase)} has edits of its own, which a rebase would lose.`,
@@ -160,7 +170,7 @@ export class Bench {
   }
 
   async #conflict(rebase: Rebase, files: string[]): Promise<Failure> {
-    const commit = await gitText(["log", "-1", "--format=%h (%s)", "REBASE_HEAD"], this.git);
+    const commit = await gitText(["log", "-1", "--format=%h (%s)", "REBASE_HEAD"], this.#git);
     const message = printable(
       `${commit} on ${refOf(rebase)} conflicts with its new base in ${listed(files)}. Nothing was pushed.`,
     );
@@ -171,7 +181,7 @@ export class Bench {
         fix: "Without --dry-run, it is set up for you to resolve.",
       });
     const folder = parkedAt(this.#clone, rebase.number);
-    await rename(this.git.cwd, folder);
+    await rename(this.#git.cwd, folder);
     return new Failure({ code: "restack-conflict", message, fix: this.#wayOn(folder) });
   }
 

@@ -96,7 +96,9 @@ export async function planRestack(
         lower,
         parent: below && { head: below.head.commit, former },
       };
-      const sorted = (await contains(from, base.commit, bench.git)) ? undefined : await sortCommits(descent, bench.git);
+      const sorted = (await contains(from, base.commit, bench.history))
+        ? undefined
+        : await sortCommits(descent, bench.history);
       if (options.onlyForLanded && !below && !sorted?.dropped.length) break;
 
       let to = from;
