@@ -1,9 +1,10 @@
-import { constants, copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { AgentRuns } from "../agents/acp/runs.ts";
 import type { EventStore } from "../agents/acp/transcript.ts";
 import { type Books, Meter } from "../agents/metering/meter.ts";
 import { GATEWAY_ADDRESS } from "../egress/address-book.ts";
+import { AS_NEW_FILE } from "../platform/disk.ts";
 import type { Environment } from "../platform/paths.ts";
 import type { SandboxBackend } from "../sandbox/backend.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
@@ -79,11 +80,7 @@ function copyCli(folder: string): string {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
   for (const name of readdirSync(import.meta.dirname).filter((each) => /^cli.*\.cjs$/.test(each))) {
-    copyFileSync(
-      join(import.meta.dirname, name),
-      join(folder, name),
-      constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE,
-    );
+    copyFileSync(join(import.meta.dirname, name), join(folder, name), AS_NEW_FILE);
   }
   return folder;
 }

@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { shellQuote } from "../platform/text.ts";
 import { writeSmallFiles } from "../workspace/files.ts";
 import { Bench } from "./bench.ts";
 import { openClone } from "./clone.ts";
@@ -17,11 +18,7 @@ function restacking({ shared, layer, trunk }) {
   const commit = (commits) => {
     for (const files of commits) {
       writeSmallFiles(cwd, files);
-      sh(
-        `git add ${Object.keys(files)
-          .map((name) => `'${name}'`)
-          .join(" ")} && git commit -qm Edit`,
-      );
+      sh(`git add ${Object.keys(files).map(shellQuote).join(" ")} && git commit -qm Edit`);
     }
     return sh("git rev-parse HEAD");
   };

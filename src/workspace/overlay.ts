@@ -1,7 +1,7 @@
-import { constants } from "node:fs";
 import { copyFile, lstat, mkdir, readlink, rmdir, symlink, unlink } from "node:fs/promises";
 import { posix } from "node:path";
 import { type GitOptions, gitText, runGit } from "../git/run.ts";
+import { AS_NEW_FILE } from "../platform/disk.ts";
 import { Failure, messageOf } from "../platform/failure.ts";
 import { printable } from "../platform/text.ts";
 import { ifPresent, mapFew } from "./files.ts";
@@ -22,7 +22,7 @@ export async function copyFiles(from: string, to: string, paths: RawPath[]): Pro
     const entry = await lstat(source);
     if (!entry.isFile() && !entry.isSymbolicLink()) return undefined;
     await mkdir(onDisk(to, posix.dirname(path)), { recursive: true });
-    if (entry.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+    if (entry.isFile()) await copyFile(source, target, AS_NEW_FILE);
     else await symlink(await readlink(source, "buffer"), target);
     return path;
   };

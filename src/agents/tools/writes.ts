@@ -4,7 +4,7 @@ import { asStored } from "../../gate/signed-text.ts";
 import { printable } from "../../platform/text.ts";
 import { isSelf } from "../../providers/meaning.ts";
 import { type Comment, type Forge, ForgeFailure, type Issue, type Numbered, type Topic } from "../../roles/forge.ts";
-import { refOf } from "../../roles/numbering.ts";
+import { refOfTopic } from "../../roles/numbering.ts";
 import type { InputOf, WriteTool } from "./write-inputs.ts";
 
 export interface WriteContext {
@@ -39,8 +39,7 @@ function cannot(message: string, fix: string): never {
 
 const unsupported = (what: string) => cannot(`This forge cannot ${what}.`, "Use the comment tool.");
 
-const refIn = ({ forge, on }: WriteContext) =>
-  refOf({ number: on.number, sign: on.kind === "change" ? forge.capabilities.changeSign : undefined });
+const refIn = ({ forge, on }: WriteContext) => refOfTopic(on, forge.capabilities);
 
 const missing = (context: WriteContext) =>
   cannot(`There is no ${context.on.kind} ${refIn(context)}.`, "Check its number.");

@@ -6,7 +6,7 @@ import { Failure, sentenceOf } from "../../platform/failure.ts";
 import { ACTIONS, type ActionName } from "../../policy/actions.ts";
 import { modeCovers } from "../../policy/modes.ts";
 import type { Topic } from "../../roles/forge.ts";
-import { refOf } from "../../roles/numbering.ts";
+import { refOfTopic } from "../../roles/numbering.ts";
 import type { Delivery } from "../delivery/task.ts";
 import { PassingFailure } from "../engine/failures.ts";
 import { askApproval } from "./ask.ts";
@@ -120,13 +120,11 @@ function textOf({ input }: Write): string {
 }
 
 async function effectsOf({ task: { repository }, tools }: Delivery, writes: Write[]): Promise<Effect[]> {
-  const { changeSign } = (await tools.actor()).forge.capabilities;
-  const refTo = ({ kind, number }: NonNullable<Write["on"]>) =>
-    refOf({ number, sign: kind === "change" ? changeSign : undefined });
+  const { capabilities } = (await tools.actor()).forge;
   return writes.map((one) => ({
     action: actionsOf(one).join(" or "),
     repository: `${repository.connection}/${repository.path}`,
-    target: one.on ? `${refTo(one.on)} (${one.what})` : one.what,
+    target: one.on ? `${refOfTopic(one.on, capabilities)} (${one.what})` : one.what,
     text: textOf(one),
   }));
 }

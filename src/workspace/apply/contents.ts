@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import {
   chmodSync,
-  constants,
   copyFileSync,
   createReadStream,
   lstatSync,
@@ -20,6 +19,7 @@ import {
 import { join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { tryGit } from "../../git/run.ts";
+import { AS_NEW_FILE } from "../../platform/disk.ts";
 import type { Environment } from "../../platform/paths.ts";
 import { fromRaw, onDisk, parentsOf, type RawPath } from "../names.ts";
 import { removeFiles } from "../overlay.ts";
@@ -54,7 +54,6 @@ export function changedSide<T>(base: T, ours: T, theirs: T): T | typeof CONFLICT
   return theirs === base ? ours : CONFLICT;
 }
 
-const AS_NEW_FILE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
 const LARGEST_READ_AT_ONCE = 64 * 1024;
 
 const hashBytes = (bytes: Buffer) => createHash("sha256").update(bytes).digest("hex");
