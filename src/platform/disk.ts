@@ -1,4 +1,5 @@
-import { constants, statfs } from "node:fs/promises";
+import { constants } from "node:fs";
+import { statfs } from "node:fs/promises";
 
 /** A copy that replaces nothing, and shares its blocks where the file system can. */
 export const AS_NEW_FILE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
